@@ -1,0 +1,68 @@
+package catalog
+
+import "slices"
+
+// Version names an edition of the catalog. A later one only adds reads.
+type Version string
+
+// The catalog versions.
+const (
+	V1 Version = "ado-aw/ado-proxy-catalog/v1"
+	V2 Version = "ado-proxy/catalog/v2"
+)
+
+// Capability is a group of operations that a policy enables together.
+type Capability string
+
+// The capabilities.
+const (
+	Discovery  Capability = "discovery"
+	Core       Capability = "core"
+	Repos      Capability = "repos"
+	Pipelines  Capability = "pipelines"
+	Boards     Capability = "boards"
+	Queries    Capability = "queries"
+	Logs       Capability = "logs"
+	Wiki       Capability = "wiki"
+	Search     Capability = "search"
+	Identities Capability = "identities"
+	Tests      Capability = "tests"
+	Releases   Capability = "releases"
+	Git        Capability = "git"
+)
+
+// Defaults returns the capabilities that are on unless a policy narrows them.
+func Defaults() []Capability { return []Capability{Discovery, Core, Repos, Pipelines, Boards} }
+
+// Capabilities returns those that the version has, or none if it is unknown.
+func (v Version) Capabilities() []Capability {
+	switch v {
+	case V1:
+		return Defaults()
+	case V2:
+		return append(Defaults(), Queries, Logs, Wiki, Search, Identities, Tests, Releases, Git)
+	}
+	return nil
+}
+
+// IsDefault reports whether the capability is among [Defaults].
+func (c Capability) IsDefault() bool { return slices.Contains(Defaults(), c) }
+
+// Summary says in a phrase what the capability reads.
+func (c Capability) Summary() string {
+	return map[Capability]string{
+		Discovery:  "the service's own routes and locations",
+		Core:       "projects and teams",
+		Repos:      "repositories, files, commits, branches, pull requests and branch policies",
+		Pipelines:  "pipeline definitions, builds, runs and timelines",
+		Boards:     "work items by id, their types, areas, iterations and backlogs",
+		Queries:    "WIQL, saved queries, work item batches, file diffs and pull requests by commit",
+		Logs:       "build logs and artifact lists",
+		Wiki:       "wikis and their pages",
+		Search:     "code, commit, wiki and work item search",
+		Identities: "identities, looked up by name",
+		Tests:      "test plans, runs and results",
+		Releases:   "classic releases and their definitions, without variable values",
+		Git:        "git clone and fetch",
+	}[c]
+}
