@@ -1,0 +1,66 @@
+version: "2"
+
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - errorlint
+    - exhaustive
+    - forbidigo
+    - gocritic
+    - misspell
+    - nilerr
+    - nolintlint
+    - revive
+    - unconvert
+    - unparam
+    - usestdlibvars
+  settings:
+    exhaustive:
+      default-signifies-exhaustive: true
+    forbidigo:
+      forbid:
+        - pattern: ^(os\.Exit|log\.Fatal.*)$
+          msg: only main exits, or shredding would be skipped
+    depguard:
+      rules:
+        docker-stays-in-topology:
+          files: ["$all", "!**/topology/**", "!$test"]
+          deny: [{pkg: github.com/docker/docker}]
+        cli-stays-in-cmd:
+          files: ["$all", "!**/cmd/ado-proxy/*.go"]
+          deny: [{pkg: github.com/urfave/cli}]
+        colour-stays-in-pipeline:
+          files: ["$all", "!**/steps/pipeline/**"]
+          deny: [{pkg: github.com/fatih/color}]
+        engine-never-reaches-the-host-side:
+          files: ["**/proxy/**", "!$test"]
+          deny:
+            - pkg: ado-proxy/steps
+            - pkg: ado-proxy/topology
+            - pkg: ado-proxy/preflight
+            - pkg: ado-proxy/teardown
+        decisions-never-reach-secrets:
+          files: ["**/proxy/policy/**", "**/proxy/decision/**", "**/proxy/catalog/**", "!$test"]
+          deny:
+            - pkg: ado-proxy/material
+            - pkg: ado-proxy/proxy/control
+        imports-run-one-way:
+          files: ["**/preflight/**", "**/teardown/**", "**/topology/**", "**/material/**", "!$test"]
+          deny: [{pkg: ado-proxy/steps}]
+        host-steps-start-no-process:
+          files: ["$all", "!$test", "!**/adotest/**", "!**/dockertest/**", "!**/cmd/bench/**"]
+          deny: [{pkg: os/exec}]
+  exclusions:
+    presets: [std-error-handling]
+    rules:
+      - path: (^|/)main(_test)?\.go$
+        linters: [forbidigo]
+
+formatters:
+  enable: [gofmt, goimports]
+  settings:
+    goimports:
+      local-prefixes: [ado-proxy]
