@@ -1,0 +1,64 @@
+package clients
+
+import (
+	"fmt"
+	"strings"
+
+	"ado-proxy/proxy/policy"
+)
+
+// Prompt returns a Markdown section that tells the agent what a policy in
+// canonical form lets it read. It opens with a line break, so that it can follow any text.
+func Prompt(doc policy.Document, s Settings) string {
+	var b strings.Builder
+	b.WriteString("\n\n## Reading Azure DevOps\n\n" +
+		"A proxy holds this job's credential and adds it to the reads listed here. You have no credential and need none.\n\n" +
+		"You can read these kinds of data:\n\n")
+	for _, c := range doc.Capabilities {
+		fmt.Fprintf(&b, "- `%s`: %s\n", c, c.Summary())
+	}
+	b.WriteString("\nYou can read them in these places only:\n\n")
+	for _, scope := range doc.Scopes() {
+		for _, project := range scope.Projects {
+			b.WriteString(describeGrant(scope.Organization, project))
+		}
+	}
+	fmt.Fprintf(&b, "\n`az` is set up, with the command groups `%s` and with `az devops invoke`. "+
+		"For curl, git or an SDK, run these lines first, in a subshell, because other HTTPS sites may not be trusted under them:\n\n",
+		strings.Join(azGroups(doc), "`, `"))
+	for _, line := range strings.FieldsFunc(s.Exports(), func(r rune) bool { return r == '\n' || r == '\r' }) {
+		b.WriteString("    " + line + "\n")
+	}
+	b.WriteString("\nEvery write, every read of secrets and everything not listed is refused with a message that starts `ado-proxy:`. " +
+		"A refusal is final: do not retry it, sign in, or look for another way to the same data. " +
+		"If the task needs what was refused, say so in your report and quote the message.\n")
+	return b.String()
+}
+
+func describeGrant(organization string, p policy.ProjectScope) string {
+	names := make([]string, len(p.Repositories))
+	for i, name := range p.Repositories {
+		names[i] = code(name)
+	}
+	repositories := strings.Join(names, ", ")
+	place := "project " + code(p.Project) + " of organization " + code(organization)
+	switch {
+	case p.GrantsProject() && len(names) == 0:
+		return "- " + place + ", but none of its repositories unless another line names them\n"
+	case p.GrantsProject():
+		return "- " + place + ", and of its repositories: " + repositories + "\n"
+	case len(names) > 0:
+		return "- in " + place + ", only the repositories: " + repositories + "\n"
+	}
+	return ""
+}
+
+// code returns a name as a Markdown code span, which nothing in it can end.
+// A valid policy has no line break in a name.
+func code(name string) string {
+	if !strings.Contains(name, "`") {
+		return "`" + name + "`"
+	}
+	fence := strings.Repeat("`", strings.Count(name, "`")+1)
+	return fence + " " + name + " " + fence
+}
