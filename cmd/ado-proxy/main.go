@@ -1,0 +1,125 @@
+// Command ado-proxy lets an AI agent in Azure Pipelines read Azure DevOps
+// without ever holding the credential. It is both the tool that the pipeline
+// runs and the engine inside the container.
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"strings"
+	"syscall"
+
+	"github.com/urfave/cli/v2"
+
+	"ado-proxy/steps/pipeline"
+)
+
+// version is set by a release build, with -X main.version.
+var version string
+
+func commands() []*cli.Command {
+	return []*cli.Command{
+		completionCommand(),
+	}
+}
+
+func main() { os.Exit(run(os.Args)) }
+
+// run returns the exit status: 0 done, 1 failed, 2 wrong usage.
+func run(args []string) int {
+	// A signal ends the context, not the process, so that a step can roll back.
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	unsetEmptySettings()
+
+	console := newConsole()
+	err := newApp(console).RunContext(ctx, args)
+	if err == nil {
+		return 0
+	}
+	if !errors.Is(err, errReported) {
+		console.Fail(err)
+	}
+	if _, ok := errors.AsType[pipeline.UsageError](err); ok {
+		return 2
+	}
+	return 1
+}
+
+// errReported fails a command that has already said why.
+var errReported = errors.New("already reported")
+
+func newConsole() *pipeline.Console {
+	return pipeline.NewConsole(os.Stdout, os.Stderr, os.Getenv("TF_BUILD") != "")
+}
+
+func newApp(console *pipeline.Console) *cli.App {
+	app := &cli.App{
+		Name:  "ado-proxy",
+		Usage: "let an agent read Azure DevOps without holding the credential",
+		Description: "A job runs provision, start, preflight, the agent, and always teardown.\n" +
+			"Exit status: 0 done, 1 failed, 2 wrong usage.",
+		Version:              buildVersion(),
+		Commands:             commands(),
+		Writer:               console.Out,
+		ErrWriter:            console.Err,
+		EnableBashCompletion: true,
+		Action:               noCommand,
+		OnUsageError:         wrongUsage,
+		ExitErrHandler:       func(*cli.Context, error) {}, // only main exits
+	}
+	for _, command := range app.Commands {
+		command.HideHelpCommand = true
+		if command.OnUsageError == nil {
+			command.OnUsageError = wrongUsage
+		}
+		if command.ArgsUsage == "" {
+			command.Before = refuseArguments
+		}
+	}
+	return app
+}
+
+func noCommand(c *cli.Context) error {
+	if c.Args().Present() {
+		return wrongUsage(c, errors.New("no such command; did you mean "+suggestCommand(c)+"?"), false)
+	}
+	_ = cli.ShowAppHelp(c)
+	return pipeline.Usagef("no command given")
+}
+
+func suggestCommand(c *cli.Context) string {
+	return strings.TrimSuffix(strings.TrimPrefix(cli.SuggestCommand(c.App.VisibleCommands(), c.Args().First()), "Did you mean "), "?")
+}
+
+// refuseArguments does not quote the argument, which may be a token.
+func refuseArguments(c *cli.Context) error {
+	if c.Args().Present() {
+		return wrongUsage(c, errors.New(c.Command.Name+" takes flags only; quote a value that holds a space"), true)
+	}
+	return nil
+}
+
+func wrongUsage(c *cli.Context, err error, _ bool) error {
+	return pipeline.Usagef("%w\nhint: see %q", err, c.Command.HelpName+" --help")
+}
+
+// unsetEmptySettings makes an empty variable mean the default, since a step
+// template has no way to leave one out.
+func unsetEmptySettings() {
+	for _, entry := range os.Environ() {
+		if name, value, _ := strings.Cut(entry, "="); value == "" && strings.HasPrefix(name, "ADO_PROXY_") {
+			_ = os.Unsetenv(name)
+		}
+	}
+}
+
+func buildVersion() string {
+	if info, ok := debug.ReadBuildInfo(); ok && version == "" {
+		return info.Main.Version
+	}
+	return version
+}
