@@ -10,6 +10,8 @@ const (
 	HostSearch      = "almsearch.dev.azure.com"
 	HostTestResults = "vstmr.dev.azure.com"
 	HostReleases    = "vsrm.dev.azure.com"
+	// EveryHost stands for all of these but HostSPS, which has no organizations.
+	EveryHost = "*"
 )
 
 // Hosts returns the version's hosts, the legacy ones aside.
