@@ -1,0 +1,7 @@
+//go:build !linux
+
+package decision
+
+import "errors"
+
+func preallocate(int, int64, int64) error { return errors.ErrUnsupported }

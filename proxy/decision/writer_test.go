@@ -1,0 +1,289 @@
+package decision
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+func sample() Record {
+	return Record{
+		Time: time.Date(2026, 3, 4, 5, 6, 7, 89e6, time.UTC), RequestID: "7f3a9c01-42", Host: "dev.azure.com",
+		Method: "GET", Decision: Allow, Operation: "repos.repository-get", UpstreamStatusClass: "2xx",
+		LatencyMS: Counted(31), ResponseBytes: Counted(2048), StrippedCredentials: []string{"authorization"},
+	}
+}
+
+// fakeDisk takes capacity bytes, then tears the write that crosses it.
+type fakeDisk struct {
+	bytes.Buffer
+	capacity, writes, allocations int
+	// overcommits makes Allocate promise room that Write will not find.
+	overcommits bool
+}
+
+func (d *fakeDisk) Write(p []byte) (int, error) {
+	d.writes++
+	n, _ := d.Buffer.Write(p[:min(len(p), d.capacity-d.Len())])
+	if n < len(p) {
+		return n, syscall.ENOSPC
+	}
+	return n, nil
+}
+
+func (d *fakeDisk) Allocate(offset, length int64) error {
+	if d.allocations++; !d.overcommits && int(offset+length) > d.capacity {
+		return syscall.ENOSPC
+	}
+	return nil
+}
+
+func (*fakeDisk) Close() error { return nil }
+
+func onFakeDisk(capacity int, opts Options) (*Writer, *fakeDisk) {
+	disk := &fakeDisk{capacity: capacity}
+	disk.WriteString(header)
+	return newWriter(disk, int64(disk.Len()), opts), disk
+}
+
+func mustOpen(t testing.TB, dir string, opts Options) *Writer {
+	t.Helper()
+	w, err := Open(dir, opts)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = w.Close() })
+	return w
+}
+
+func mustReserve(t testing.TB, w *Writer, n int) {
+	t.Helper()
+	for range n {
+		if err := w.Reserve(); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+// writeUntilRefused returns how many records were taken.
+func writeUntilRefused(t *testing.T, w *Writer) int {
+	t.Helper()
+	for n := range 100_000 {
+		if w.Reserve() != nil {
+			return n
+		}
+		w.Write(sample())
+	}
+	t.Fatal("the log never refused")
+	return 0
+}
+
+func readLog(t *testing.T, dir string) []byte {
+	t.Helper()
+	data, err := os.ReadFile(filepath.Join(dir, FileName))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return data
+}
+
+func wantRecords(t *testing.T, log []byte, records, malformed int) []Record {
+	t.Helper()
+	var got []Record
+	bad, err := Scan(bytes.NewReader(log), func(r Record) { got = append(got, r) })
+	if err != nil || len(got) != records || bad.Count != malformed {
+		t.Fatalf("got %d records, %d malformed, error %v; want %d and %d", len(got), bad.Count, err, records, malformed)
+	}
+	return got
+}
+
+func TestFileFormatAndMode(t *testing.T) {
+	dir := t.TempDir()
+	defer syscall.Umask(syscall.Umask(0o077))
+	w := mustOpen(t, dir, Options{})
+	mustReserve(t, w, 1)
+	w.Write(sample())
+	if err := w.Close(); err != nil {
+		t.Fatal(err)
+	}
+	want := `{"schema":"ado-aw/ado-proxy-decisions/v1"}
+{"ts":"2026-03-04T05:06:07.089Z","request_id":"7f3a9c01-42","host":"dev.azure.com","method":"GET","decision":"allow","operation":"repos.repository-get","upstream_status_class":"2xx","latency_ms":31,"response_bytes":2048,"stripped_credentials":["authorization"]}
+`
+	if diff := cmp.Diff(want, string(readLog(t, dir))); diff != "" {
+		t.Error(diff)
+	}
+	if info, err := os.Stat(filepath.Join(dir, FileName)); err != nil || info.Mode() != 0o644 {
+		t.Errorf("stat = %v, %v; want mode 0644", info, err)
+	}
+	if w.Reserve() == nil {
+		t.Error("a closed log took a reservation")
+	}
+}
+
+func TestEveryRecordReachesTheOSWithin50ms(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w, disk := onFakeDisk(1<<20, Options{})
+		for n := 1; n <= 100; n++ { // a steady trickle must not put the flush off
+			mustReserve(t, w, 1)
+			w.Write(sample())
+			time.Sleep(time.Millisecond)
+			w.mu.Lock()
+			if stored := bytes.Count(disk.Bytes(), []byte("\n")) - 1; stored < n-50 {
+				t.Errorf("after %d ms only %d records are stored", n, stored)
+			}
+			w.mu.Unlock()
+		}
+		time.Sleep(49 * time.Millisecond)
+		synctest.Wait()
+		wantRecords(t, disk.Bytes(), 100, 0)
+		if disk.writes > 11 || disk.allocations != 1 {
+			t.Errorf("%d writes and %d allocations for 100 records", disk.writes, disk.allocations)
+		}
+	})
+}
+
+func TestConcurrentRecordsStayWhole(t *testing.T) {
+	dir := t.TempDir()
+	w := mustOpen(t, dir, Options{})
+	var writers sync.WaitGroup
+	for g := range 8 {
+		writers.Go(func() {
+			for i := range 500 {
+				r := sample()
+				r.RequestID = strconv.Itoa(g*500 + i)
+				if w.Reserve() == nil {
+					w.Write(r)
+				}
+			}
+		})
+	}
+	writers.Wait()
+	_ = w.Close()
+	ids := map[string]bool{}
+	for _, r := range wantRecords(t, readLog(t, dir), 4000, 0) {
+		ids[r.RequestID] = true
+	}
+	if len(ids) != 4000 {
+		t.Errorf("%d distinct records, want 4000", len(ids))
+	}
+}
+
+func TestOutOfRoomStopsNewReadsAndRecordsThoseInFlight(t *testing.T) {
+	for name, tc := range map[string]struct {
+		capacity int
+		limit    int64
+		cause    string
+	}{
+		"size limit": {1 << 30, 100_000, "limit of 100000 bytes"},
+		"full disk":  {600_000, 0, "no space left"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var told []error
+			w, disk := onFakeDisk(tc.capacity, Options{MaxBytes: tc.limit, OnFailure: func(err error) { told = append(told, err) }})
+			mustReserve(t, w, 50)
+			served := writeUntilRefused(t, w)
+			largest := sample()
+			largest.Detail = strings.Repeat("x", 5000)
+			for range 51 { // one more than was reserved
+				w.Write(largest)
+			}
+			if w.Reserve() == nil {
+				t.Error("a failed log took a reservation")
+			}
+			err := w.Close()
+			if len(told) != 1 || !errors.Is(err, told[0]) || !strings.Contains(err.Error(), tc.cause) {
+				t.Errorf("told %v, closed with %v; want %q once", told, err, tc.cause)
+			}
+			wantRecords(t, disk.Bytes(), served+50, 0)
+			if tc.limit > 0 && int64(disk.Len()) > tc.limit {
+				t.Errorf("the log has %d bytes", disk.Len())
+			}
+		})
+	}
+}
+
+func TestATornWriteIsMendedByTheNext(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w, disk := onFakeDisk(len(header)+100, Options{})
+		disk.overcommits = true
+		mustReserve(t, w, 2)
+		w.Write(sample())
+		time.Sleep(50 * time.Millisecond)
+		if err := w.Reserve(); !errors.Is(err, syscall.ENOSPC) {
+			t.Fatalf("Reserve after a failed write = %v", err)
+		}
+		disk.capacity = 1 << 20
+		w.Write(sample())
+		wantRecords(t, disk.Bytes(), 2, 0)
+	})
+}
+
+func TestReopeningKeepsTheLogWhole(t *testing.T) {
+	r := sample()
+	line := string(appendRecord(nil, &r))
+	for name, tc := range map[string]struct {
+		before             string
+		records, malformed int
+	}{
+		"empty":       {"", 1, 0},
+		"torn header": {header[:9], 1, 0},
+		"whole":       {header + line, 2, 0},
+		"torn record": {header + line + line[:40], 2, 1},
+	} {
+		t.Run(name, func(t *testing.T) {
+			dir := t.TempDir()
+			if err := os.WriteFile(filepath.Join(dir, FileName), []byte(tc.before), 0o644); err != nil {
+				t.Fatal(err)
+			}
+			w := mustOpen(t, dir, Options{})
+			mustReserve(t, w, 1)
+			w.Write(sample())
+			_ = w.Close()
+			wantRecords(t, readLog(t, dir), tc.records, tc.malformed)
+			if !bytes.HasPrefix(readLog(t, dir), []byte(tc.before)) {
+				t.Error("earlier bytes were changed")
+			}
+		})
+	}
+}
+
+func TestOpenLeavesOtherFilesAlone(t *testing.T) {
+	foreign, linked := t.TempDir(), t.TempDir()
+	target := filepath.Join(t.TempDir(), "target")
+	if err := errors.Join(os.WriteFile(filepath.Join(foreign, FileName), []byte("notes"), 0o644),
+		os.Symlink(target, filepath.Join(linked, FileName))); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := Open(foreign, Options{}); err == nil || string(readLog(t, foreign)) != "notes" {
+		t.Errorf("Open on a foreign file = %v", err)
+	}
+	_, err := Open(linked, Options{})
+	if _, statErr := os.Stat(target); err == nil || statErr == nil {
+		t.Errorf("Open through a link = %v", err)
+	}
+}
+
+type discard struct{ io.Writer }
+
+func (discard) Close() error                { return nil }
+func (discard) Allocate(int64, int64) error { return nil }
+
+func BenchmarkReserveAndWrite(b *testing.B) {
+	w, r := newWriter(discard{io.Discard}, 0, Options{MaxBytes: 1 << 62}), sample()
+	b.ReportAllocs()
+	for b.Loop() {
+		_ = w.Reserve()
+		w.Write(r)
+	}
+}
