@@ -1,0 +1,143 @@
+package topology
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/docker/docker/api/types/container"
+	"github.com/docker/docker/pkg/stdcopy"
+)
+
+// tailLines is how much of a log goes with an error.
+const tailLines = 200
+
+// Container is what the daemon reports about one. Its ID is empty if there is
+// no such container.
+type Container struct {
+	Name string `json:"name"`
+	ID   string `json:"id,omitempty"`
+	// State is the daemon's word, or "missing".
+	State     string `json:"state"`
+	ExitCode  int    `json:"exit_code"`
+	Error     string `json:"error,omitempty"`
+	OOMKilled bool   `json:"oom_killed,omitempty"`
+	Owner     string `json:"owner,omitempty"`
+	Ours      bool   `json:"ours"`
+	// Addresses is keyed by network name.
+	Addresses map[string]string `json:"addresses,omitempty"`
+
+	image string
+	tty   bool
+	// volumes maps a mount point to a volume's name.
+	volumes map[string]string
+}
+
+// Exists reports whether the daemon has the container.
+func (c Container) Exists() bool { return c.ID != "" }
+
+// Running is false for a container that is paused or restarting.
+func (c Container) Running() bool { return c.State == container.StateRunning }
+
+func (c Container) stopped() bool {
+	return !c.Running() && c.State != container.StatePaused && c.State != container.StateRestarting
+}
+
+// StateLine is the line that ado-aw's audit reads.
+func (c Container) StateLine() string {
+	cause := strings.Join(strings.Fields(c.Error), " ")
+	if c.OOMKilled {
+		cause = cmp.Or(cause, "out of memory")
+	}
+	return fmt.Sprintf("state=%s exit=%d error=%s", c.State, c.ExitCode, cause)
+}
+
+// Inspect looks a container up by name. A missing one is not an error.
+func (d *Docker) Inspect(ctx context.Context, name string) (Container, error) {
+	found, err := d.api.ContainerInspect(ctx, name)
+	// The daemon also takes a name for the start of another container's id.
+	if err != nil || (found.Name != "/"+name && found.ID != name) {
+		return Container{Name: name, State: "missing"}, d.failed(unlessGone(err), "inspect container %q", name)
+	}
+	c := Container{
+		Name: strings.TrimPrefix(found.Name, "/"), ID: found.ID,
+		State: found.State.Status, ExitCode: found.State.ExitCode, Error: found.State.Error, OOMKilled: found.State.OOMKilled,
+		Owner: found.Config.Labels[ownerLabel], Ours: d.owns(found.Config.Labels),
+		Addresses: map[string]string{}, image: found.Image, tty: found.Config.Tty, volumes: map[string]string{},
+	}
+	for network, endpoint := range found.NetworkSettings.Networks {
+		if endpoint.IPAddress != "" {
+			c.Addresses[network] = endpoint.IPAddress
+		}
+	}
+	for _, mount := range found.Mounts {
+		c.volumes[mount.Destination] = mount.Name
+	}
+	return c, nil
+}
+
+// CheckOwner refuses a container that another owner is running.
+func (d *Docker) CheckOwner(c Container) error {
+	if c.stopped() || c.Ours || d.Force {
+		return nil
+	}
+	return fmt.Errorf("container %q is running for another owner (%s), and we are %s\n"+
+		"hint: give each job on this daemon its own --container and --network, and every step of a job the same --state-dir; "+
+		"start and teardown take --force", c.Name, cmp.Or(c.Owner, "unlabelled"), d.Owner)
+}
+
+// Vacate frees the names, in order, unless another owner is running any of them.
+func (d *Docker) Vacate(ctx context.Context, names ...string) error {
+	var occupants []Container
+	for _, name := range names {
+		c, err := d.Inspect(ctx, name)
+		if err = cmp.Or(err, d.CheckOwner(c)); err != nil {
+			return err
+		}
+		if c.Exists() {
+			occupants = append(occupants, c)
+		}
+	}
+	for _, c := range occupants {
+		if err := d.Remove(ctx, c, WithVolumes); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Logs returns the container's last lines from both streams.
+func (d *Docker) Logs(ctx context.Context, c Container, lines int) ([]byte, error) {
+	stream, err := d.api.ContainerLogs(ctx, c.ID, container.LogsOptions{ShowStdout: true, ShowStderr: true, Tail: strconv.Itoa(lines)})
+	var log bytes.Buffer
+	if err == nil {
+		defer stream.Close()
+		if c.tty {
+			_, err = log.ReadFrom(stream)
+		} else {
+			_, err = stdcopy.StdCopy(&log, &log, stream)
+		}
+	}
+	return log.Bytes(), d.failed(err, "read the log of %q", c.Name)
+}
+
+// Diagnose adds a container's state and the end of its log to an error. The
+// lines are indented, so that none can pass for one of ours.
+func (d *Docker) Diagnose(ctx context.Context, name string, cause error) error {
+	c, err := d.Inspect(ctx, name)
+	if err != nil || !c.Exists() {
+		return cause
+	}
+	log, err := d.Logs(ctx, c, tailLines)
+	if err != nil {
+		log = []byte(err.Error())
+	}
+	var quoted strings.Builder
+	for line := range bytes.Lines(log) {
+		fmt.Fprintf(&quoted, "\n  | %.2000s", bytes.TrimRight(line, "\r\n"))
+	}
+	return fmt.Errorf("%w\n  %s: %s%s", cause, name, c.StateLine(), quoted.String())
+}

@@ -1,0 +1,78 @@
+package topology
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/containerd/errdefs"
+	"github.com/docker/docker/client"
+)
+
+const (
+	// DefaultTimeout is far more than a busy daemon needs for any of our calls.
+	DefaultTimeout = 30 * time.Second
+	// lingerTime fits, with a rollback, into the 7.5 s of a cancelled task.
+	lingerTime = 3 * time.Second
+)
+
+// Docker is a job's connection to its daemon. It is safe for concurrent use.
+type Docker struct {
+	Job
+	api *client.Client
+}
+
+// Connect reaches the daemon and agrees on an API version with it.
+func Connect(ctx context.Context, job Job) (*Docker, error) {
+	job.Timeout = cmp.Or(job.Timeout, DefaultTimeout)
+	options := []client.Opt{client.FromEnv, client.WithTimeout(job.Timeout)}
+	if job.DockerHost != "" {
+		options = append(options, client.WithHost(job.DockerHost))
+	}
+	api, err := client.NewClientWithOpts(options...)
+	if err != nil {
+		return nil, fmt.Errorf("cannot reach Docker: %w\nhint: check DOCKER_HOST and DOCKER_CERT_PATH", err)
+	}
+	ping, err := api.Ping(ctx)
+	if err != nil {
+		_ = api.Close()
+		return nil, fmt.Errorf("cannot reach Docker: %w\n"+
+			"hint: start the daemon, add this user to the docker group, or set DOCKER_HOST to a unix:// or tcp:// address", err)
+	}
+	api.NegotiateAPIVersionPing(ping)
+	return &Docker{Job: job, api: api}, nil
+}
+
+// Close releases the connection.
+func (d *Docker) Close() { _ = d.api.Close() }
+
+// failed names the work that a daemon call was part of. It passes nil through.
+func (d *Docker) failed(err error, format string, args ...any) error {
+	if err == nil {
+		return nil
+	}
+	work := fmt.Sprintf(format, args...)
+	if errors.Is(err, context.DeadlineExceeded) {
+		return fmt.Errorf("%s: timed out after %s\nhint: check the Docker daemon's load and log, or raise --docker-timeout", work, d.Timeout)
+	}
+	return fmt.Errorf("%s: %w", work, err)
+}
+
+// unlessGone makes it a success to find that there is nothing to act on.
+func unlessGone(err error) error {
+	if errdefs.IsNotFound(err) {
+		return nil
+	}
+	return err
+}
+
+// linger returns a context that outlives ctx by a moment. The daemon finishes
+// a create even if its caller hangs up, and a rollback that ran ahead of it
+// would miss the object.
+func linger(ctx context.Context) (context.Context, context.CancelFunc) {
+	lingering, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() { time.AfterFunc(lingerTime, cancel) })
+	return lingering, func() { stop(); cancel() }
+}

@@ -1,0 +1,101 @@
+package topology
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/docker/docker/api/types/container"
+	"github.com/docker/docker/pkg/stdcopy"
+
+	"ado-proxy/proxy/control"
+)
+
+// FindEngine returns the job's running engine, or says why there is none.
+func (d *Docker) FindEngine(ctx context.Context) (Container, error) {
+	engine, err := d.FindRunning(ctx, d.Container)
+	return engine, cmp.Or(err, d.CheckOwner(engine))
+}
+
+// FindRunning returns a container, and an error too unless it is running.
+func (d *Docker) FindRunning(ctx context.Context, name string) (Container, error) {
+	c, err := d.Inspect(ctx, name)
+	switch {
+	case err != nil || c.Running():
+		return c, err
+	case !c.Exists():
+		return c, fmt.Errorf("container %q does not exist\nhint: check that the step which starts it ran, under this name and on this daemon", name)
+	}
+	return c, d.Diagnose(ctx, name, fmt.Errorf("container %q is not running", name))
+}
+
+// Call sends a request to the engine or the renewer and waits for its answer.
+// The request travels on an exec's stdin, which the daemon neither logs nor
+// stores. A refusal is a [control.RefusedError].
+func (d *Docker) Call(ctx context.Context, c Container, request control.Request) (control.Status, error) {
+	socket, timeout := engineSocket, d.Timeout
+	if c.Name == d.RenewerName() {
+		socket = renewerSocket
+	}
+	if _, ok := request.(control.Federation); ok {
+		timeout *= 3 // the answer waits on two outside services
+	}
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+
+	type answer struct {
+		status control.Status
+		err    error
+	}
+	// The client's upgrade of the connection ignores its context.
+	answered := make(chan answer, 1)
+	go func() {
+		status, err := d.exec(ctx, c.ID, socket, request)
+		answered <- answer{status, err}
+	}()
+	var a answer
+	select {
+	case a = <-answered:
+	case <-ctx.Done():
+		a.err = ctx.Err()
+	}
+
+	if _, refused := errors.AsType[*control.RefusedError](a.err); refused || a.err == nil {
+		return a.status, a.err
+	}
+	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		a.err = fmt.Errorf("timed out after %s", timeout)
+	}
+	return control.Status{}, fmt.Errorf("container %q does not answer: %w\nhint: see its state and log, and the Docker daemon's load", c.Name, a.err)
+}
+
+func (d *Docker) exec(ctx context.Context, id, socket string, request control.Request) (control.Status, error) {
+	created, err := d.api.ContainerExecCreate(ctx, id, container.ExecOptions{
+		Cmd:         []string{program, "control", "--socket", socket},
+		AttachStdin: true, AttachStdout: true, AttachStderr: true,
+	})
+	if err != nil {
+		return control.Status{}, err
+	}
+	stream, err := d.api.ContainerExecAttach(ctx, created.ID, container.ExecAttachOptions{})
+	if err != nil {
+		return control.Status{}, err
+	}
+	defer stream.Close()
+	defer context.AfterFunc(ctx, stream.Close)()
+
+	stdout, demultiplexed := io.Pipe()
+	defer stdout.Close()
+	go func() {
+		var stderr bytes.Buffer
+		_, err := stdcopy.StdCopy(demultiplexed, &stderr, stream.Reader)
+		demultiplexed.CloseWithError(cmp.Or(err, fmt.Errorf("the exec ended, saying %.400q", bytes.TrimSpace(stderr.Bytes()))))
+	}()
+	return control.Call(struct {
+		io.Reader
+		io.Writer
+	}{stdout, stream.Conn}, request)
+}

@@ -1,0 +1,100 @@
+// Package folder opens the runner's folders and writes into them safely.
+//
+// An agent, perhaps of an earlier job, can plant links in some of them. So a
+// file is written under a fresh name and renamed into place: never through a
+// link, and never seen half-written.
+package folder
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+)
+
+// Folder is a folder that belongs to this user.
+type Folder struct{ path string }
+
+// Private makes or adopts a folder that only this user can enter.
+func Private(path string) (Folder, error) { return adopt(Resolve(path), 0o700) }
+
+// Public makes or adopts a folder that everyone can read, under any umask. It
+// refuses a link, which could send our files anywhere.
+func Public(path string) (Folder, error) { return adopt(filepath.Clean(path), 0o755) }
+
+func adopt(path string, mode fs.FileMode) (Folder, error) {
+	if err := os.MkdirAll(path, mode); err != nil {
+		return Folder{}, fmt.Errorf("cannot make the folder %s: %w\nhint: remove what is in the way, or name another folder", path, err)
+	}
+	info, err := os.Lstat(path)
+	if err != nil {
+		return Folder{}, err
+	}
+	switch owner := int(info.Sys().(*syscall.Stat_t).Uid); {
+	case !info.IsDir():
+		return Folder{}, fmt.Errorf("%s is a link, not a folder\nhint: remove it, or name another folder", path)
+	case info.Mode()&fs.ModeSticky != 0:
+		return Folder{}, fmt.Errorf("%s is shared by all users\nhint: name a folder inside it", path)
+	case owner != os.Geteuid():
+		return Folder{}, fmt.Errorf("%s belongs to user %d, and we are user %d\n"+
+			"hint: if an earlier run left it, remove it with \"sudo rm -r %[1]s\"; or name another folder", path, owner, os.Geteuid())
+	}
+	return Folder{path}, os.Chmod(path, mode)
+}
+
+// Path returns the path of a file in the folder.
+func (f Folder) Path(name string) string { return filepath.Join(f.path, name) }
+
+// Has reports whether the folder holds the name.
+func (f Folder) Has(name string) bool {
+	_, err := os.Lstat(f.Path(name))
+	return err == nil
+}
+
+// Remove deletes a file, which may already be gone.
+func (f Folder) Remove(name string) error {
+	if err := os.Remove(f.Path(name)); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+// Write replaces a file, and gives it exactly that mode.
+func (f Folder) Write(name string, mode fs.FileMode, data []byte) error {
+	return f.Copy(name, mode, bytes.NewReader(data))
+}
+
+// Copy is [Folder.Write] from a stream.
+func (f Folder) Copy(name string, mode fs.FileMode, from io.Reader) error {
+	if err := f.copy(name, mode, from); err != nil {
+		return fmt.Errorf("write %s: %w", f.Path(name), err)
+	}
+	return nil
+}
+
+func (f Folder) copy(name string, mode fs.FileMode, from io.Reader) error {
+	root, err := os.OpenRoot(f.path)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	draft := "." + name + "." + rand.Text()
+	file, err := root.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(file, from)
+	if err = cmp.Or(err, file.Chmod(mode), file.Close()); err == nil {
+		err = root.Rename(draft, name)
+	}
+	if err != nil {
+		_ = root.Remove(draft)
+	}
+	return err
+}

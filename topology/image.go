@@ -1,0 +1,63 @@
+package topology
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/cespare/xxhash/v2"
+	"github.com/docker/docker/api/types/image"
+)
+
+// scratchImage holds the running binary and nothing that it does not need.
+type scratchImage struct {
+	tag   string
+	files rootFS
+}
+
+// ownImage tags the image by its content. The hash need only be quick: whoever
+// could plant an image under the tag holds the Docker socket, and so all else.
+func ownImage() (scratchImage, error) {
+	files, err := ownRootFS()
+	sum := xxhash.New()
+	if err == nil {
+		err = files.writeTar(sum)
+	}
+	if err != nil {
+		return scratchImage{}, fmt.Errorf("make an image of this binary: %w\nhint: run a Linux build of ado-proxy, or pass --image", err)
+	}
+	return scratchImage{tag: fmt.Sprintf("ado-proxy:%016x", sum.Sum64()), files: files}, nil
+}
+
+func (d *Docker) importImage(ctx context.Context, img scratchImage) error {
+	archive, writer := io.Pipe()
+	defer archive.Close()
+	go func() { writer.CloseWithError(img.files.writeTar(writer)) }()
+
+	progress, err := d.api.ImageImport(ctx, image.ImportSource{Source: archive, SourceName: "-"}, img.tag, image.ImportOptions{
+		// The C library's resolver would want modules that the image lacks.
+		Changes: []string{"ENV PATH=" + binDir + " LD_LIBRARY_PATH=" + libDir + " GODEBUG=netdns=go"},
+	})
+	if err == nil {
+		defer progress.Close()
+		err = streamedError(progress)
+	}
+	return d.failed(err, "import image %s", img.tag)
+}
+
+// streamedError finds a failure that the daemon reports inside a 200.
+func streamedError(progress io.Reader) error {
+	for messages := json.NewDecoder(progress); ; {
+		var message struct{ ErrorDetail *struct{ Message string } }
+		switch err := messages.Decode(&message); {
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil:
+			return err
+		case message.ErrorDetail != nil:
+			return errors.New(message.ErrorDetail.Message)
+		}
+	}
+}
