@@ -22,6 +22,7 @@ var version string
 
 func commands() []*cli.Command {
 	return []*cli.Command{
+		auditCommand(),
 		completionCommand(),
 	}
 }

@@ -12,9 +12,10 @@ const (
 	// MaxRecordBytes bounds a line, so that room for it can be set aside before
 	// its contents are known.
 	MaxRecordBytes = 1 << 10
+	// TimeLayout is the form of a record's time, which is in UTC.
+	TimeLayout = "2006-01-02T15:04:05.000Z07:00"
 
 	header         = `{"schema":"` + Schema + `"}` + "\n"
-	timeLayout     = "2006-01-02T15:04:05.000Z07:00"
 	maxCredentials = 5
 )
 
@@ -24,7 +25,7 @@ const (
 func appendRecord(b []byte, r *Record) []byte {
 	end := len(b) + MaxRecordBytes - len("}\n")
 	b = append(b, `{"ts":"`...)
-	b = r.Time.UTC().AppendFormat(b, timeLayout)
+	b = r.Time.UTC().AppendFormat(b, TimeLayout)
 	b = appendText(b, `","request_id":`, cmp.Or(r.RequestID, Other), 64)
 	b = appendText(b, `,"host":`, cmp.Or(r.Host, Other), 128)
 	b = appendText(b, `,"method":`, cmp.Or(r.Method, Other), 16)

@@ -17,7 +17,7 @@ func TestReservationsHoldOnAReallyFullDisk(t *testing.T) {
 	}
 	t.Cleanup(func() { _ = unix.Unmount(dir, unix.MNT_DETACH) })
 
-	w := mustOpen(t, dir, Options{})
+	w := mustOpen(t, dir)
 	mustReserve(t, w, 400)
 	if err := os.WriteFile(filepath.Join(dir, "filler"), make([]byte, 2<<20), 0o600); !errors.Is(err, unix.ENOSPC) {
 		t.Fatalf("filling the disk: %v", err)

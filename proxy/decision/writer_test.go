@@ -57,9 +57,9 @@ func onFakeDisk(capacity int, opts Options) (*Writer, *fakeDisk) {
 	return newWriter(disk, int64(disk.Len()), opts), disk
 }
 
-func mustOpen(t testing.TB, dir string, opts Options) *Writer {
+func mustOpen(t testing.TB, dir string) *Writer {
 	t.Helper()
-	w, err := Open(dir, opts)
+	w, err := Open(dir, Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -111,7 +111,7 @@ func wantRecords(t *testing.T, log []byte, records, malformed int) []Record {
 func TestFileFormatAndMode(t *testing.T) {
 	dir := t.TempDir()
 	defer syscall.Umask(syscall.Umask(0o077))
-	w := mustOpen(t, dir, Options{})
+	w := mustOpen(t, dir)
 	mustReserve(t, w, 1)
 	w.Write(sample())
 	if err := w.Close(); err != nil {
@@ -155,7 +155,7 @@ func TestEveryRecordReachesTheOSWithin50ms(t *testing.T) {
 
 func TestConcurrentRecordsStayWhole(t *testing.T) {
 	dir := t.TempDir()
-	w := mustOpen(t, dir, Options{})
+	w := mustOpen(t, dir)
 	var writers sync.WaitGroup
 	for g := range 8 {
 		writers.Go(func() {
@@ -246,7 +246,7 @@ func TestReopeningKeepsTheLogWhole(t *testing.T) {
 			if err := os.WriteFile(filepath.Join(dir, FileName), []byte(tc.before), 0o644); err != nil {
 				t.Fatal(err)
 			}
-			w := mustOpen(t, dir, Options{})
+			w := mustOpen(t, dir)
 			mustReserve(t, w, 1)
 			w.Write(sample())
 			_ = w.Close()

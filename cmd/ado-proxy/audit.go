@@ -1,0 +1,36 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+
+	"github.com/urfave/cli/v2"
+
+	"ado-proxy/teardown/audit"
+)
+
+func auditCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "audit",
+		Usage:     "sum up the artifacts that teardown collected",
+		ArgsUsage: "DIR",
+		Description: "Reads ado-proxy-decisions.jsonl, container-state.txt and container.log in DIR, ado-aw's too.\n" +
+			"A missing file or a malformed line is reported; an unknown schema is an error.",
+		Flags: []cli.Flag{&cli.BoolFlag{Name: "json", Usage: "print JSON, with the names of ado-aw's analysis"}},
+		Action: func(c *cli.Context) error {
+			if c.NArg() != 1 {
+				return wrongUsage(c, errors.New("audit takes one folder, after any flag"), true)
+			}
+			report, err := audit.Read(c.Args().First())
+			if err != nil {
+				return err
+			}
+			if !c.Bool("json") {
+				return report.Text(c.App.Writer)
+			}
+			out := json.NewEncoder(c.App.Writer)
+			out.SetIndent("", "  ")
+			return out.Encode(report)
+		},
+	}
+}

@@ -1,0 +1,75 @@
+package audit
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"ado-proxy/proxy/decision"
+)
+
+// The artifacts beside [decision.FileName].
+const (
+	StateFile = "container-state.txt"
+	LogFile   = "container.log"
+)
+
+// Read sums up the artifacts in dir. One that is missing or has malformed
+// lines is a warning; a decision log of an unknown schema is an error.
+func Read(dir string) (Report, error) {
+	const hint = "\nhint: pass the folder that teardown wrote, logs/ado-proxy in the build's artifacts"
+	if info, err := os.Stat(dir); err != nil {
+		return Report{}, fmt.Errorf("%w"+hint, err)
+	} else if !info.IsDir() {
+		return Report{}, fmt.Errorf("%s is not a folder"+hint, dir)
+	}
+
+	var (
+		engine   history
+		requests = newTally()
+		warnings = []string{}
+		found    bool
+	)
+	for _, artifact := range []struct {
+		name string
+		read reader
+	}{{decision.FileName, requests.read}, {StateFile, engine.readState}, {LogFile, engine.readLog}} {
+		warning, err := readFile(filepath.Join(dir, artifact.name), artifact.read)
+		switch {
+		case errors.Is(err, fs.ErrNotExist):
+			warning = "is missing"
+		case err != nil:
+			return Report{}, fmt.Errorf("%s: %w", artifact.name, err)
+		default:
+			found = true
+		}
+		if warning != "" {
+			warnings = append(warnings, artifact.name+" "+warning)
+		}
+	}
+	if !found {
+		return Report{}, fmt.Errorf("%s holds none of %s, %s and %s"+hint, dir, decision.FileName, StateFile, LogFile)
+	}
+	report := requests.report()
+	report.Lifecycle, report.Warnings = engine.lifecycle(), warnings
+	return report, nil
+}
+
+// A reader takes in one artifact. Its warning goes on from the file's name,
+// and quotes nothing.
+type reader func(io.Reader) (warning string, err error)
+
+func readFile(path string, read reader) (warning string, err error) {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return "", errors.New("not a regular file") // opening a FIFO would hang
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer f.Close()
+	return read(f)
+}
