@@ -81,10 +81,10 @@ func (c *call) foreign() bool {
 	_, found := c.world.find(func(p Place) bool {
 		var ids []string
 		if p.ProjectMarked {
-			ids = append(p.ProjectThings.IDs(), p.Wiki)
+			ids = append(append(p.ProjectThings.IDs(), p.Wiki), decimals(p.Build, p.Definition)...)
 		}
 		if p.RepositoryMarked {
-			ids = append(append(ids, p.CodeWiki), p.RepositoryThings.IDs()...)
+			ids = append(append(ids, p.CodeWiki, p.CodeWikiID, p.RepositoryID), decimals(p.PullRequest, p.Policy)...)
 		}
 		return slices.ContainsFunc(words, func(word string) bool { return is(word, ids...) })
 	})

@@ -24,6 +24,7 @@ func routes() []route {
 		pullRequest = number(func(p Place) int { return p.PullRequest })
 		build       = number(func(p Place) int { return p.Build })
 		definition  = number(func(p Place) int { return p.Definition })
+		policy      = number(func(p Place) int { return p.Policy })
 		testPlan    = number(func(p Place) int { return p.TestPlan })
 		testRun     = number(func(p Place) int { return p.TestRun })
 		team        = func(p Place, id string) bool { return is(id, p.Team, p.TeamID) }
@@ -51,6 +52,7 @@ func routes() []route {
 		{repo + "/items/**", "items", nil},
 		{repo + "/commits", "commits", nil},
 		{repo + "/commits/*", "commit", nil},
+		{repo + "/pushes", "pushes", nil},
 		{repo + "/filediffs", "fileDiffs", nil},
 		{repo + "/pullrequestquery", "pullRequestQuery", nil},
 		{"git/pullrequests", "pullRequests", nil},
@@ -60,13 +62,16 @@ func routes() []route {
 		{pull + "/commits", "commits", nil},
 		{pull + "/iterations", "pullIterations", nil},
 		{pull + "/iterations/*", "pullIteration", nil},
+		{pull + "/iterations/*/commits", "commits", nil},
 		{pull + "/iterations/*/changes", "pullChanges", nil},
 		{pull + "/threads", "threads", nil},
 		{pull + "/reviewers", "reviewers", nil},
 		{pull + "/workitems", "resourceRefs", nil},
 		{"policy/configurations", "policies", nil},
 		{"git/policy/configurations", "policies", nil},
-		{"policy/configurations/*", "policy", number(func(p Place) int { return p.Policy })},
+		{"policy/configurations/*", "policy", policy},
+		{"policy/configurations/*/revisions", "policies", policy},
+		{"policy/configurations/*/revisions/?", "policy", policy},
 		{"policy/evaluations", "evaluations", nil},
 
 		{"build/builds", "builds", nil},
@@ -77,6 +82,11 @@ func routes() []route {
 		{"build/builds/*/artifacts", "artifacts", nil},
 		{"build/builds/*/tags", "tags", nil},
 		{"build/builds/*/workitems", "resourceRefs", nil},
+		{"build/builds/*/changes", "buildChanges", nil},
+		{"build/builds/*/report", "buildReport", build},
+		{"build/changes", "buildChanges", nil},
+		{"build/latest/**", "build", nil},
+		{"*/folders/**", "projectThings", nil},
 		{"build/workitems", "resourceRefs", nil},
 		{"build/definitions", "definitions", nil},
 		{"build/definitions/*", "definition", definition},
@@ -90,6 +100,14 @@ func routes() []route {
 		{"release/releases/*", "release", number(func(p Place) int { return p.Release })},
 		{"release/definitions", "releaseDefinitions", nil},
 		{"release/definitions/*", "releaseDefinition", number(func(p Place) int { return p.ReleaseDefinition })},
+		{"release/releases/*/environments/*", "environment", nil},
+		{"release/deployments", "deployments", nil},
+		{"release/approvals", "deployments", nil},
+		{"testplan/plans/*/suites", "projectThings", nil},
+		{"testplan/plans/*/suites/*/test*/**", "testCases", nil},
+		{"test*/runs/*/results", "testResults", nil},
+		{"test*/runs/*/results/*", "testResult", nil},
+		{"testresults/resultdetailsby*", "testDetails", nil},
 		{"testplan/plans", "testPlans", nil},
 		{"testplan/plans/*", "testPlan", testPlan},
 		{"test*/runs", "testRuns", nil},
@@ -108,6 +126,7 @@ func routes() []route {
 		{"wit/workitemrelationtypes", "relationTypes", nil},
 		{"wit/wiql/**", "wiql", nil},
 		{"wit/queries", "queries", nil},
+		{"wit/queries/shared queries/**", "query", nil},
 		{"wit/queries/*", "query", query},
 		{"wit/classificationnodes", "nodes", nil},
 		{"wit/classificationnodes/*/**", "node", nil},

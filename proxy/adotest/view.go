@@ -3,6 +3,7 @@ package adotest
 import (
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -24,9 +25,6 @@ func (v view) P() string { return v.mark(v.ProjectMarked) }
 
 // R starts a text that belongs to the repository.
 func (v view) R() string { return v.mark(v.RepositoryMarked) }
-
-// PR starts a text that belongs to both, such as a build's.
-func (v view) PR() string { return v.mark(v.ProjectMarked || v.RepositoryMarked) }
 
 // Any starts a text that belongs to whatever the request names.
 func (v view) Any() string { return v.mark(v.call.foreign()) }
@@ -63,6 +61,12 @@ func (v view) Projects() []view {
 		seen[other.ProjectID] = true
 		return repeated
 	})
+}
+
+// Builds returns the places of the builds that the path or the query names.
+func (v view) Builds() []view {
+	named := []string{v.call.after("builds"), v.Param("frombuildid"), v.Param("tobuildid")}
+	return slices.DeleteFunc(v.All(), func(other view) bool { return !is(strconv.Itoa(other.Build), named...) })
 }
 
 // Foreign returns the place that links lead to.
