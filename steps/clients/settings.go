@@ -8,12 +8,12 @@ package clients
 import (
 	"path"
 	"strings"
+
+	"ado-proxy/material"
 )
 
+// The files of the public folder.
 const (
-	// Sentinel stands where a client insists on a credential. The engine drops it.
-	Sentinel = "ado-proxy-injects-the-real-credential"
-	// CAName and WrapperName are the files of the public folder.
 	CAName      = "ado-proxy-ca.pem"
 	WrapperName = "az"
 )
@@ -43,7 +43,7 @@ func (s Settings) Exports() string {
 		{"GIT_SSL_CAINFO", s.CAFile()},
 		{"SSL_CERT_FILE", s.CAFile()},
 		{"NODE_EXTRA_CA_CERTS", s.CAFile()},
-		{"AZURE_DEVOPS_EXT_PAT", Sentinel},
+		{"AZURE_DEVOPS_EXT_PAT", material.Sentinel},
 	} {
 		b.WriteString("export " + v.name + "=" + quote(v.value) + "\n")
 	}

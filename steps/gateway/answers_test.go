@@ -1,0 +1,51 @@
+package gateway_test
+
+import (
+	"io"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	"ado-proxy/steps/gateway"
+)
+
+func TestHealthIsReadFromTheBody(t *testing.T) {
+	for body, want := range map[string]string{
+		`{"status":"healthy","servers":{"a":{"status":"running"},"b":{"status":"running","uptime":1}}}`: "",
+		`{"status":"unhealthy","servers":{"a":{"status":"running"},"b":{"status":"error"}}}`:            "b",
+		`{"status":"healthy","servers":{"a":{"status":"stopped"}}}`:                                     "a b",
+		`{"status":"draining","servers":{"a":{"status":"running"},"b":{"status":"running"}}}`:           `/health says "draining"`,
+		`OK`: "/health answered 200 with no health report",
+	} {
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, body) }))
+		failed, err := gateway.Plan{Port: uint16(server.Listener.Addr().(*net.TCPAddr).Port), Servers: []string{"a", "b"}}.Failed(t.Context())
+		server.Close()
+		if err != nil {
+			failed = append(failed, err.Error())
+		}
+		if got := strings.Join(failed, " "); got != want {
+			t.Errorf("%s: got %q, want %q", body, got, want)
+		}
+	}
+}
+
+func TestAgentConfig(t *testing.T) {
+	const stdout = `{"mcpServers": {
+	  "a": {"type": "http", "url": "http://127.0.0.1:8080/mcp/a", "headers": {"Authorization": "SECRET"}, "tools": ["one"]}}}
+	later output`
+	p := gateway.Plan{Port: 8080, Servers: []string{"a"}}
+	doc, err := p.AgentConfig(strings.NewReader(stdout), "awmg-mcpg")
+	if err != nil {
+		t.Fatal(err)
+	}
+	expect(t, doc, map[string]string{"mcpServers.a|@ugly": `{"url":"http://awmg-mcpg:8080/mcp/a","tools":["*"],"isDefaultServer":true,` +
+		`"headers":{"Authorization":"SECRET"},"type":"http"}`})
+
+	for _, bad := range []string{"", stdout[:110], `{"mcpServers": {"a": null}}`, `{"mcpServers": {"a": {"url": ":SECRET"}}}`} {
+		if _, err := p.AgentConfig(strings.NewReader(bad), "awmg-mcpg"); err == nil || strings.Contains(err.Error(), "SECRET") {
+			t.Errorf("%q: got %v", bad, err)
+		}
+	}
+}
