@@ -26,6 +26,7 @@ type Container struct {
 	Error     string `json:"error,omitempty"`
 	OOMKilled bool   `json:"oom_killed,omitempty"`
 	Owner     string `json:"owner,omitempty"`
+	Role      Role   `json:"role,omitempty"`
 	Ours      bool   `json:"ours"`
 	// Addresses is keyed by network name.
 	Addresses map[string]string `json:"addresses,omitempty"`
@@ -65,7 +66,7 @@ func (d *Docker) Inspect(ctx context.Context, name string) (Container, error) {
 	c := Container{
 		Name: strings.TrimPrefix(found.Name, "/"), ID: found.ID,
 		State: found.State.Status, ExitCode: found.State.ExitCode, Error: found.State.Error, OOMKilled: found.State.OOMKilled,
-		Owner: found.Config.Labels[ownerLabel], Ours: d.owns(found.Config.Labels),
+		Owner: found.Config.Labels[ownerLabel], Role: Role(found.Config.Labels[roleLabel]), Ours: d.owns(found.Config.Labels),
 		Addresses: map[string]string{}, image: found.Image, tty: found.Config.Tty, volumes: map[string]string{},
 	}
 	for network, endpoint := range found.NetworkSettings.Networks {
@@ -109,7 +110,8 @@ func (d *Docker) Vacate(ctx context.Context, names ...string) error {
 	return nil
 }
 
-// Logs returns the container's last lines from both streams.
+// Logs returns the container's last lines from both streams, without any key
+// that the gateway printed.
 func (d *Docker) Logs(ctx context.Context, c Container, lines int) ([]byte, error) {
 	stream, err := d.api.ContainerLogs(ctx, c.ID, container.LogsOptions{ShowStdout: true, ShowStderr: true, Tail: strconv.Itoa(lines)})
 	var log bytes.Buffer
@@ -121,7 +123,7 @@ func (d *Docker) Logs(ctx context.Context, c Container, lines int) ([]byte, erro
 			_, err = stdcopy.StdCopy(&log, &log, stream)
 		}
 	}
-	return log.Bytes(), d.failed(err, "read the log of %q", c.Name)
+	return RedactGatewayKey(log.Bytes()), d.failed(err, "read the log of %q", c.Name)
 }
 
 // Diagnose adds a container's state and the end of its log to an error. The

@@ -14,24 +14,6 @@ import (
 	"ado-proxy/proxy/control"
 )
 
-// FindEngine returns the job's running engine, or says why there is none.
-func (d *Docker) FindEngine(ctx context.Context) (Container, error) {
-	engine, err := d.FindRunning(ctx, d.Container)
-	return engine, cmp.Or(err, d.CheckOwner(engine))
-}
-
-// FindRunning returns a container, and an error too unless it is running.
-func (d *Docker) FindRunning(ctx context.Context, name string) (Container, error) {
-	c, err := d.Inspect(ctx, name)
-	switch {
-	case err != nil || c.Running():
-		return c, err
-	case !c.Exists():
-		return c, fmt.Errorf("container %q does not exist\nhint: check that the step which starts it ran, under this name and on this daemon", name)
-	}
-	return c, d.Diagnose(ctx, name, fmt.Errorf("container %q is not running", name))
-}
-
 // Call sends a request to the engine or the renewer and waits for its answer.
 // The request travels on an exec's stdin, which the daemon neither logs nor
 // stores. A refusal is a [control.RefusedError].

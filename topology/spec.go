@@ -78,8 +78,7 @@ func (j Job) hardened(name string, role Role, image, network string, args ...str
 			SecurityOpt:    []string{"no-new-privileges"},
 			IpcMode:        container.IPCModeNone,
 			RestartPolicy:  container.RestartPolicy{Name: container.RestartPolicyDisabled},
-			// Teardown reads the log back, whichever driver the daemon prefers.
-			LogConfig: container.LogConfig{Type: "json-file", Config: map[string]string{"max-size": "8m", "max-file": "2"}},
+			LogConfig:      readableLog(),
 			Resources: container.Resources{
 				Memory:     MemoryLimit,
 				MemorySwap: MemoryLimit,

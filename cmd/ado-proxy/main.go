@@ -22,7 +22,14 @@ var version string
 
 func commands() []*cli.Command {
 	return []*cli.Command{
+		provisionCommand(),
+		startCommand(),
+		preflightCommand(),
+		teardownCommand(),
+		statusCommand(),
+		renewCommand(),
 		auditCommand(),
+		renewerCommand(),
 		completionCommand(),
 	}
 }

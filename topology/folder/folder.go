@@ -18,8 +18,18 @@ import (
 	"syscall"
 )
 
-// Folder is a folder that belongs to this user.
+// Folder is a folder that exists.
 type Folder struct{ path string }
+
+// Make makes a folder, or takes an existing one as it is.
+func Make(path string) (Folder, error) { return makeAll(path, 0o755) }
+
+func makeAll(path string, mode fs.FileMode) (Folder, error) {
+	if err := os.MkdirAll(path, mode); err != nil {
+		return Folder{}, fmt.Errorf("cannot make the folder %s: %w\nhint: remove what is in the way, or name another folder", path, err)
+	}
+	return Folder{path}, nil
+}
 
 // Private makes or adopts a folder that only this user can enter.
 func Private(path string) (Folder, error) { return adopt(Resolve(path), 0o700) }
@@ -29,8 +39,9 @@ func Private(path string) (Folder, error) { return adopt(Resolve(path), 0o700) }
 func Public(path string) (Folder, error) { return adopt(filepath.Clean(path), 0o755) }
 
 func adopt(path string, mode fs.FileMode) (Folder, error) {
-	if err := os.MkdirAll(path, mode); err != nil {
-		return Folder{}, fmt.Errorf("cannot make the folder %s: %w\nhint: remove what is in the way, or name another folder", path, err)
+	f, err := makeAll(path, mode)
+	if err != nil {
+		return Folder{}, err
 	}
 	info, err := os.Lstat(path)
 	if err != nil {
@@ -45,7 +56,7 @@ func adopt(path string, mode fs.FileMode) (Folder, error) {
 		return Folder{}, fmt.Errorf("%s belongs to user %d, and we are user %d\n"+
 			"hint: if an earlier run left it, remove it with \"sudo rm -r %[1]s\"; or name another folder", path, owner, os.Geteuid())
 	}
-	return Folder{path}, os.Chmod(path, mode)
+	return f, os.Chmod(path, mode)
 }
 
 // Path returns the path of a file in the folder.
@@ -58,8 +69,8 @@ func (f Folder) Has(name string) bool {
 }
 
 // Remove deletes a file, which may already be gone.
-func (f Folder) Remove(name string) error {
-	if err := os.Remove(f.Path(name)); !errors.Is(err, fs.ErrNotExist) {
+func Remove(path string) error {
+	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	return nil

@@ -1,0 +1,90 @@
+// Package steps holds the order of each command, and its rollback.
+//
+// A step is a struct with a Run method. It reads no flag and no environment
+// variable, so a test or the demo runs the same code as a pipeline.
+package steps
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"ado-proxy/material"
+	"ado-proxy/proxy/policy"
+	"ado-proxy/steps/clients"
+	"ado-proxy/steps/pipeline"
+	"ado-proxy/topology"
+	"ado-proxy/topology/folder"
+)
+
+// keptPolicy is the policy's name in the state folder.
+const keptPolicy = "policy.json"
+
+// Host is what all the steps of one job must agree on.
+type Host struct {
+	// Job needs no Owner: that follows from the host's name and StateDir.
+	Job topology.Job
+	// The folders are absolute paths.
+	StateDir, PublicDir, LogsDir string
+	AgentWritable                folder.AgentWritable
+	Console                      *pipeline.Console
+}
+
+// Connect reaches the job's Docker daemon.
+func (h Host) Connect(ctx context.Context) (*topology.Docker, error) {
+	name, err := os.Hostname()
+	if err != nil {
+		return nil, fmt.Errorf("read the host's name: %w", err)
+	}
+	h.Job.Owner = name + ":" + folder.Resolve(h.StateDir)
+	return topology.Connect(ctx, h.Job)
+}
+
+// Clients says where the agent's tools find the engine.
+func (h Host) Clients() clients.Settings {
+	return clients.Settings{Container: h.Job.Container, PublicDir: h.PublicDir}
+}
+
+// Stash returns the place of the leaf keys.
+func (h Host) Stash() material.Stash { return material.Stash{Dir: h.StateDir} }
+
+// ErrNoPolicy is from [Host.Policy].
+var ErrNoPolicy = errors.New("no policy is kept for this job\nhint: run provision or start first, with the same --state-dir")
+
+// Policy returns the policy that provision or start kept, in canonical form.
+func (h Host) Policy() (policy.Document, error) {
+	if err := h.checkStateDir(); err != nil {
+		return policy.Document{}, err
+	}
+	path := filepath.Join(h.StateDir, keptPolicy)
+	data, err := readFile(path, policy.MaxDocumentBytes)
+	if errors.Is(err, fs.ErrNotExist) {
+		return policy.Document{}, ErrNoPolicy
+	}
+	var kept *policy.Policy
+	if err == nil {
+		kept, err = policy.Parse(data)
+	}
+	if err != nil {
+		return policy.Document{}, fmt.Errorf("the kept policy %s is unusable: %w\nhint: run provision again", path, err)
+	}
+	return kept.Document(), nil
+}
+
+func (h Host) checkStateDir() error {
+	return h.AgentWritable.Refuse("the state folder", h.StateDir, "pass --state-dir with a folder that the agent cannot reach")
+}
+
+func (h Host) checkLogsDir() error {
+	return h.AgentWritable.Refuse("the logs folder", h.LogsDir, "pass --logs-dir with a folder that the agent cannot reach")
+}
+
+func (h Host) openState() (folder.Folder, error) {
+	if err := h.checkStateDir(); err != nil {
+		return folder.Folder{}, err
+	}
+	return folder.Private(h.StateDir)
+}

@@ -1,0 +1,98 @@
+package steps
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/url"
+
+	"ado-proxy/material"
+	"ado-proxy/proxy/control"
+	"ado-proxy/proxy/policy"
+	"ado-proxy/steps/pipeline"
+	"ado-proxy/topology"
+	"ado-proxy/topology/folder"
+)
+
+// launch is everything that [Start] needs, checked before Docker is touched:
+// bad input never costs a running engine.
+type launch struct {
+	spec          topology.Spec
+	handover      control.Handover
+	federation    *control.Federation
+	state, public folder.Folder
+}
+
+// prepare mints in memory if keys is empty.
+func (s Start) prepare(ctx context.Context, keys material.Identity) (l launch, err error) {
+	if l.spec, err = s.spec(); err != nil {
+		return launch{}, err
+	}
+	if s.Renewal == nil || !s.Bearer.IsZero() {
+		if l.handover.Material.Bearer, err = s.Bearer.read(ctx); err != nil {
+			return launch{}, err
+		}
+	}
+	if s.Renewal != nil {
+		if l.federation, err = s.Renewal.federation(); err != nil {
+			return launch{}, err
+		}
+	}
+	if l.handover.UpstreamCA, err = readRoots(s.UpstreamCAFile); err != nil {
+		return launch{}, err
+	}
+	if l.state, err = s.openState(); err != nil {
+		return launch{}, err
+	}
+	if err := s.checkLogsDir(); err != nil {
+		return launch{}, err
+	}
+	if l.public, err = folder.Public(s.PublicDir); err != nil {
+		return launch{}, err
+	}
+	if l.handover.Policy, err = s.policy(l.state); err != nil {
+		return launch{}, err
+	}
+	if keys.CA == nil {
+		keys, err = material.Mint(l.handover.Policy.ProtectedHosts)
+	}
+	l.handover.Material.Identity = keys
+	return l, err
+}
+
+// policy prefers the kept one, so a second start never falls back to a wider.
+func (s Start) policy(state folder.Folder) (policy.Document, error) {
+	request, err := s.Scope.load()
+	if err != nil {
+		return policy.Document{}, err
+	}
+	kept, err := s.Policy()
+	if errors.Is(err, ErrNoPolicy) {
+		return s.adoptPolicy(state, request, s.PromptFile)
+	}
+	if err == nil {
+		err = request.CheckAgainst(kept)
+	}
+	if err != nil {
+		return policy.Document{}, err
+	}
+	s.Console.Done("using the kept policy for %s/%s", kept.Organization, kept.Project)
+	return kept, s.appendPrompt(s.PromptFile, kept)
+}
+
+func (s Start) spec() (topology.Spec, error) {
+	spec := topology.Spec{
+		Image:         s.Image,
+		UpstreamProxy: cmp.Or(s.UpstreamProxy, DefaultUpstreamProxy),
+		MaxLifetime:   cmp.Or(s.MaxLifetime, DefaultMaxLifetime),
+		Renewing:      s.Renewal != nil,
+	}
+	// A password would show in the container's settings, so neither is it quoted.
+	if u, err := url.Parse(spec.UpstreamProxy); err != nil || u.Scheme != "http" || u.Hostname() == "" || u.User != nil {
+		return spec, pipeline.Usagef("--upstream-proxy must be http://HOST:PORT, with no user or password")
+	}
+	if spec.MaxLifetime < 0 || spec.MaxLifetime > material.Validity {
+		return spec, pipeline.Usagef("--max-lifetime must be above 0 and at most %s, which is how long the certificates last", material.Validity)
+	}
+	return spec, nil
+}

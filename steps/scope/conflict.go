@@ -1,0 +1,62 @@
+package scope
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"slices"
+
+	"ado-proxy/proxy/catalog"
+	"ado-proxy/proxy/policy"
+)
+
+// CheckAgainst fails if anything that was asked for is not true of a policy
+// that is already kept. Asking for nothing agrees with any.
+func (r Request) CheckAgainst(kept policy.Document) error {
+	flag, err := r.differingFlag(kept)
+	if err == nil && flag != "" {
+		err = fmt.Errorf("%s conflicts with the policy that is kept for this job\n"+
+			"hint: leave the scope flags to provision; to change the policy, run provision or teardown first", flag)
+	}
+	return err
+}
+
+func (r Request) differingFlag(kept policy.Document) (string, error) {
+	if r.File != nil {
+		resolved, err := r.Resolve()
+		if err != nil || !bytes.Equal(resolved.Policy.Encode(), kept.Encode()) {
+			return "--policy", err
+		}
+		return "", nil
+	}
+	added, addErr := parseCapabilities("--capability", r.Capabilities)
+	removed, removeErr := parseCapabilities("--without-capability", r.Without)
+	grants, grantErr := r.grants(kept.Organization, kept.Project)
+	enabled := func(c catalog.Capability) bool { return slices.Contains(kept.Capabilities, c) }
+	switch err := cmp.Or(addErr, removeErr, grantErr); {
+	case err != nil:
+		return "", err
+	case slices.ContainsFunc(added, func(c catalog.Capability) bool { return !enabled(c) && !slices.Contains(removed, c) }):
+		return "--capability", nil
+	case slices.ContainsFunc(removed, enabled):
+		return "--without-capability", nil
+	case slices.ContainsFunc(grants, func(g grant) bool { return !g.in(kept) }):
+		return "--allow-project or --allow-repository", nil
+	}
+	return r.differingName(kept), nil
+}
+
+func (r Request) differingName(doc policy.Document) string {
+	for _, name := range []struct{ flag, given, actual string }{
+		{"--organization", r.Organization, doc.Organization},
+		{"--project", r.Project, doc.Project},
+		{"--project-id", r.ProjectID, doc.ProjectID},
+		{"--repository", r.Repository, doc.Repository},
+		{"--repository-id", r.RepositoryID, doc.RepositoryID},
+	} {
+		if !sameOrUnknown(name.given, name.actual) {
+			return name.flag
+		}
+	}
+	return ""
+}

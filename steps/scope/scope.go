@@ -1,0 +1,99 @@
+// Package scope turns flags, a policy file and a job's variables into a policy.
+package scope
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"ado-proxy/proxy/catalog"
+	"ado-proxy/proxy/policy"
+	"ado-proxy/steps/pipeline"
+)
+
+// Request is what the user asked for. Every field may be empty.
+type Request struct {
+	// Build supplies what the flags leave out.
+	Build pipeline.Build
+
+	Organization             string
+	Project, ProjectID       string
+	Repository, RepositoryID string
+
+	// Capabilities are added to the defaults, and then Without are taken away.
+	Capabilities, Without []string
+	// Projects are [ORG/]PROJECT[=GUID], and Repositories [[ORG/]PROJECT/]REPO.
+	Projects, Repositories []string
+
+	// File replaces the four lists above.
+	File *File
+}
+
+// File is a policy file.
+type File struct {
+	Path string
+	Data []byte
+}
+
+// Resolved is a valid policy in canonical form.
+type Resolved struct {
+	Policy policy.Document
+	// Note says why the job's repository was not granted in the usual way.
+	Note string
+}
+
+// Resolve builds and validates the policy.
+func (r Request) Resolve() (Resolved, error) {
+	if r.File != nil {
+		return r.resolveFile()
+	}
+	own, err := r.home()
+	if err != nil {
+		return Resolved{}, err
+	}
+	doc := policy.Document{
+		CatalogVersion: catalog.V2,
+		Organization:   own.organization, Project: own.project, ProjectID: own.projectID,
+		Repository: own.repository, RepositoryID: own.repositoryID,
+	}
+	if doc.Capabilities, err = r.capabilities(); err != nil {
+		return Resolved{}, err
+	}
+	grants, err := r.grants(own.organization, own.project)
+	if err != nil {
+		return Resolved{}, err
+	}
+	doc.AdditionalScopes = group(append(own.elsewhere, grants...))
+	doc.ProtectedHosts = doc.KnownHosts()
+
+	compiled, err := policy.Compile(doc)
+	if err != nil {
+		return Resolved{}, fmt.Errorf("policy: %w", err)
+	}
+	return Resolved{compiled.Document(), own.note}, nil
+}
+
+func (r Request) capabilities() ([]catalog.Capability, error) {
+	added, addErr := parseCapabilities("--capability", r.Capabilities)
+	removed, removeErr := parseCapabilities("--without-capability", r.Without)
+	if slices.Contains(removed, catalog.Discovery) {
+		removeErr = pipeline.Usagef("--without-capability: discovery is always on, since no client works without it")
+	}
+	enabled := slices.DeleteFunc(append(catalog.Defaults(), added...), func(c catalog.Capability) bool { return slices.Contains(removed, c) })
+	return enabled, cmp.Or(addErr, removeErr)
+}
+
+func parseCapabilities(flag string, names []string) (capabilities []catalog.Capability, err error) {
+	known := catalog.V2.Capabilities()
+	for _, name := range names {
+		switch c := catalog.Capability(catalog.Lower(name)); {
+		case c == "all" && flag == "--capability":
+			capabilities = append(capabilities, known...)
+		case slices.Contains(known, c):
+			capabilities = append(capabilities, c)
+		default:
+			return nil, pipeline.Usagef("%s: %.80q is not a capability\nhint: choose from %s", flag, name, known)
+		}
+	}
+	return capabilities, nil
+}

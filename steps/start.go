@@ -1,0 +1,138 @@
+package steps
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/hashicorp/go-multierror"
+
+	"ado-proxy/preflight"
+	"ado-proxy/proxy/control"
+	"ado-proxy/steps/clients"
+	"ado-proxy/teardown"
+	"ado-proxy/topology"
+)
+
+// The defaults of a launch.
+const (
+	// DefaultUpstreamProxy is AWF's Squid.
+	DefaultUpstreamProxy = "http://172.30.0.10:3128"
+	DefaultMaxLifetime   = 6 * time.Hour
+)
+
+// Start launches the engine and hands it the policy, the keys and the bearer.
+type Start struct {
+	Host
+	// Scope and PromptFile are as for [Provision], which need not have run.
+	Scope      Scope
+	PromptFile string
+
+	Bearer BearerSource
+	// Renewal, if set, makes Bearer optional.
+	Renewal *Renewal
+
+	// Image is empty for one made from the running binary.
+	Image          string
+	UpstreamProxy  string
+	UpstreamCAFile string
+	MaxLifetime    time.Duration
+}
+
+// Run leaves either a ready engine or nothing but the evidence of its failure.
+func (s Start) Run(ctx context.Context) (err error) {
+	keys, _, err := s.Stash().Claim() // from here on, no key is on disk
+	if err != nil {
+		return err
+	}
+	launch, err := s.prepare(ctx, keys)
+	if err != nil {
+		return err
+	}
+	docker, err := s.Connect(ctx)
+	if err != nil {
+		return err
+	}
+	defer docker.Close()
+	if err := docker.Vacate(ctx, docker.RenewerName(), docker.Container); err != nil {
+		return err
+	}
+	if err := teardown.BeginRun(launch.state); err != nil {
+		return err
+	}
+	defer s.abandonOnError(ctx, docker, &err)
+
+	engine, err := docker.LaunchEngine(ctx, launch.spec)
+	if err != nil {
+		return err
+	}
+	status, err := feed(ctx, docker, engine, launch.handover)
+	if err != nil {
+		return err
+	}
+	if launch.federation != nil {
+		if status, err = startRenewer(ctx, docker, engine, launch); err != nil {
+			return err
+		}
+	}
+	return s.publish(ctx, launch, engine, status)
+}
+
+// feed returns once the container has acknowledged its secrets.
+func feed(ctx context.Context, docker *topology.Docker, c topology.Container, secrets control.Request) (control.Status, error) {
+	status, err := docker.Call(ctx, c, secrets)
+	if _, refused := errors.AsType[*control.RefusedError](err); refused {
+		err = fmt.Errorf("container %q could not start: %w", c.Name, err)
+	}
+	if err != nil && ctx.Err() == nil {
+		err = docker.Diagnose(ctx, c.Name, err)
+	}
+	return status, err
+}
+
+// startRenewer returns the engine's status once it holds the first bearer.
+func startRenewer(ctx context.Context, docker *topology.Docker, engine topology.Container, l launch) (control.Status, error) {
+	renewer, err := docker.LaunchRenewer(ctx, l.spec, engine)
+	if err == nil {
+		_, err = feed(ctx, docker, renewer, *l.federation)
+	}
+	if err != nil {
+		return control.Status{}, err
+	}
+	return docker.Call(ctx, engine, control.GetStatus{})
+}
+
+// publish writes the CA last. Preflight compares it with the engine's, so it
+// passes no start that ended sooner.
+func (s Start) publish(ctx context.Context, l launch, engine topology.Container, status control.Status) error {
+	address := engine.Addresses[s.Job.Network]
+	if address == "" {
+		return fmt.Errorf("container %q has no address on network %q\nhint: use a bridge network with IPv4", engine.Name, s.Job.Network)
+	}
+	if err := cmp.Or(ctx.Err(), l.public.Write(clients.WrapperName, 0o755, clients.Wrapper(l.handover.Policy, s.Clients()))); err != nil {
+		return err
+	}
+	if err := l.public.Write(clients.CAName, 0o644, l.handover.Material.CA); err != nil {
+		return err
+	}
+	s.Console.SetVariable("ADO_PROXY_IP", address)
+	s.Console.SetVariable("ADO_PROXY_CA_FILE", s.Clients().CAFile())
+	s.Console.Done("%s is ready at %s on %s\n   CA      %s\n   bearer  %s",
+		engine.Name, address, s.Job.Network, s.Clients().CAFile(), preflight.DescribeBearer(status))
+	return nil
+}
+
+// abandonOnError rolls back on a fresh context. The cause stays first.
+func (s Start) abandonOnError(ctx context.Context, docker *topology.Docker, err *error) {
+	if *err == nil {
+		return
+	}
+	if ctx.Err() != nil {
+		*err = fmt.Errorf("start was interrupted: %w", context.Cause(ctx))
+	}
+	if _, rollbackErr := s.dismantle(context.WithoutCancel(ctx), docker); rollbackErr != nil {
+		*err = multierror.Append(*err, multierror.Prefix(rollbackErr, "while rolling back:"), errors.New("the rollback did not finish\nhint: run teardown"))
+	}
+}

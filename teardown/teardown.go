@@ -1,0 +1,114 @@
+// Package teardown collects a job's evidence, and then removes its containers,
+// networks and volumes.
+//
+// It goes on past failures and reports them together. The one thing that it
+// leaves on purpose is the volume of a decision log that it could not save, so
+// that a second run can.
+package teardown
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/hashicorp/go-multierror"
+
+	"ado-proxy/teardown/audit"
+	"ado-proxy/topology"
+	"ado-proxy/topology/folder"
+)
+
+// Teardown is one run over one job.
+type Teardown struct {
+	Docker   *topology.Docker
+	StateDir string
+	// Logs is nil if there is nowhere to put the evidence.
+	Logs *folder.Folder
+}
+
+// Outcome is what there is to tell beside the failures.
+type Outcome struct {
+	// Warning is set if the engine had not been running.
+	Warning string
+	// Summary is the path of the audit, and Counts its headline.
+	Summary, Counts string
+}
+
+// Run overlaps the daemon's slow calls wherever their order does not matter.
+func (t Teardown) Run(ctx context.Context) (Outcome, error) {
+	d := t.Docker
+	engine, engineErr := d.Inspect(ctx, d.Container)
+	if err := d.CheckOwner(engine); err != nil {
+		return Outcome{}, err
+	}
+	renewer, renewerErr := d.Inspect(ctx, d.RenewerName())
+	if err := d.CheckOwner(renewer); err != nil {
+		return Outcome{}, err
+	}
+	failures := multierror.Append(nil, engineErr, renewerErr)
+
+	var e evidence
+	if t.Logs != nil && engineErr == nil {
+		var err error
+		e, err = openEvidence(*t.Logs, t.StateDir, engine)
+		failures = multierror.Append(failures, err)
+	}
+
+	var stopping multierror.Group
+	stopping.Go(func() error { return d.Stop(ctx, engine) })
+	stopping.Go(func() error { return d.Stop(ctx, renewer) })
+	stopping.Go(func() error { return t.stopGateway(ctx, e) })
+	failures = multierror.Append(failures, stopping.Wait())
+
+	var rest multierror.Group
+	rest.Go(func() error { return d.RemoveNetworks(ctx) })
+	rest.Go(func() error { return e.saveLog(ctx, d, engine, audit.LogFile) })
+	rest.Go(func() error { return e.saveLog(ctx, d, renewer, renewerLog) })
+	decisionsErr := e.saveDecisions(ctx, d, engine)
+	failures = multierror.Append(failures, decisionsErr, rest.Wait())
+
+	outcome := Outcome{Warning: warning(engine, engineErr)}
+	var last multierror.Group
+	last.Go(func() (err error) {
+		outcome.Summary, outcome.Counts, err = e.summarize()
+		return err
+	})
+	last.Go(func() error { return t.remove(ctx, e.open && decisionsErr == nil, renewer, engine) })
+	failures = multierror.Append(failures, last.Wait())
+	return outcome, failures.ErrorOrNil()
+}
+
+func (t Teardown) stopGateway(ctx context.Context, e evidence) error {
+	log, err := t.Docker.StopGateway(ctx)
+	if log == nil {
+		return err
+	}
+	return multierror.Append(err, e.save(gatewayLog, log)).ErrorOrNil()
+}
+
+// remove takes the named containers first, in order: the renewer uses a volume
+// of the engine's, and either may be a stopped one that has no label of ours.
+func (t Teardown) remove(ctx context.Context, saved bool, containers ...topology.Container) error {
+	volumes := topology.Volumes(saved)
+	var failures *multierror.Error
+	for _, c := range containers {
+		if c.Exists() {
+			failures = multierror.Append(failures, t.Docker.Remove(ctx, c, volumes))
+		}
+	}
+	failures = multierror.Append(failures, t.Docker.RemoveContainers(ctx, volumes))
+	if !saved {
+		return multierror.Append(failures, errors.New("the decision log was not saved, so its volume is kept\nhint: run teardown again"))
+	}
+	return multierror.Append(failures, t.Docker.RemoveVolumes(ctx)).ErrorOrNil()
+}
+
+func warning(engine topology.Container, inspectErr error) string {
+	switch {
+	case inspectErr != nil || engine.Running():
+		return ""
+	case !engine.Exists():
+		return fmt.Sprintf("container %q was already gone", engine.Name)
+	}
+	return fmt.Sprintf("container %q was not running: %s", engine.Name, engine.StateLine())
+}
