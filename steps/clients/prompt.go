@@ -2,6 +2,7 @@ package clients
 
 import (
 	"fmt"
+	"path"
 	"strings"
 
 	"ado-proxy/proxy/policy"
@@ -24,11 +25,8 @@ func Prompt(doc policy.Document, s Settings) string {
 		}
 	}
 	fmt.Fprintf(&b, "\n`az` is set up, with the command groups `%s` and with `az devops invoke`. "+
-		"For curl, git or an SDK, run these lines first, in a subshell, because other HTTPS sites may not be trusted under them:\n\n",
-		strings.Join(azGroups(doc), "`, `"))
-	for _, line := range strings.FieldsFunc(s.Exports(), func(r rune) bool { return r == '\n' || r == '\r' }) {
-		b.WriteString("    " + line + "\n")
-	}
+		"For curl, git or an SDK, first source %s, in a subshell, because other HTTPS sites may not be trusted afterwards.\n",
+		strings.Join(azGroups(doc), "`, `"), code(path.Join(s.PublicDir, ExportsName)))
 	b.WriteString("\nEvery write, every read of secrets and everything not listed is refused with a message that starts `ado-proxy:`. " +
 		"A refusal is final: do not retry it, sign in, or look for another way to the same data. " +
 		"If the task needs what was refused, say so in your report and quote the message.\n")
@@ -54,8 +52,8 @@ func describeGrant(organization string, p policy.ProjectScope) string {
 }
 
 // code returns a name as a Markdown code span, which nothing in it can end.
-// A valid policy has no line break in a name.
 func code(name string) string {
+	name = strings.NewReplacer("\n", " ", "\r", " ").Replace(name)
 	if !strings.Contains(name, "`") {
 		return "`" + name + "`"
 	}

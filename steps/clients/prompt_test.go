@@ -26,7 +26,7 @@ func TestPromptDescribesThePolicy(t *testing.T) {
 		"- project `Open` of organization `fabrikam`, but none of its repositories",
 		"- in project `Shared` of organization `fabrikam`, only the repositories: `a`, ```` `<b>`` ````\n",
 		"command groups `repos`, `rest` and",
-		"    export https_proxy='http://engine:11080'\n",
+		"source `/public # heading/env.sh`",
 		"A refusal is final",
 	} {
 		if !strings.Contains(prompt, want) {

@@ -16,6 +16,8 @@ import (
 const (
 	CAName      = "ado-proxy-ca.pem"
 	WrapperName = "az"
+	// ExportsName holds [Settings.Exports], since the agent cannot run our binary.
+	ExportsName = "env.sh"
 )
 
 // Settings says where a client finds the engine.
