@@ -46,8 +46,8 @@ const (
 	Path Kind = "path"
 )
 
-// maxBatchIDs is the service's own limit on a batch of work items.
-const maxBatchIDs = 200
+// MaxBatchIDs is the service's own limit on a batch of work items.
+const MaxBatchIDs = 200
 
 // Accepts reports whether a decoded value has the kind's form.
 func (k Kind) Accepts(value string) bool {
@@ -60,7 +60,7 @@ func (k Kind) Accepts(value string) bool {
 		return IsCommit(value)
 	case WorkItems:
 		ids := strings.Split(value, ",")
-		return len(ids) <= maxBatchIDs && !slices.ContainsFunc(ids, func(id string) bool { return !IsNumber(id) })
+		return len(ids) <= MaxBatchIDs && !slices.ContainsFunc(ids, func(id string) bool { return !IsNumber(id) })
 	case Review:
 		return ReviewID(value) != ""
 	case Organization, Project, Repository, Team:

@@ -96,3 +96,14 @@ func (o *organization) project(name, id string) *project {
 	}
 	return o.byKey[fold(id)]
 }
+
+// firstGranted returns the name of a granted project, or "" if the
+// organization has only repository grants.
+func (o *organization) firstGranted() string {
+	for _, p := range o.projects {
+		if p.granted {
+			return p.name
+		}
+	}
+	return ""
+}
