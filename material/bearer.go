@@ -13,7 +13,7 @@ import (
 const Sentinel = "ado-proxy-injects-the-real-credential"
 
 // MaxBearerBytes is several times the size of an Entra token with many groups.
-const MaxBearerBytes = 32 << 10
+const MaxBearerBytes = 16 << 10
 
 // Bearer is an Azure DevOps access token that is safe to put in a header.
 // The zero value is no token.

@@ -29,6 +29,10 @@ func commands() []*cli.Command {
 		statusCommand(),
 		renewCommand(),
 		auditCommand(),
+		explainCommand(),
+		catalogCommand(),
+		proxyCommand(),
+		controlCommand(),
 		renewerCommand(),
 		completionCommand(),
 	}

@@ -13,11 +13,11 @@ const (
 func discoveryRows() []*Operation {
 	const connect = "connectOptions lastChangeId lastChangeId64"
 	return under(Discovery,
-		row(V1, "host-options", org, "allHostTypes", options, topology, on(EveryHost)),
+		row(V1, "host-options", org, "allHostTypes=true|false", options, topology, on(EveryHost)),
 		row(V1, "area-options", org+"/{area:name}", "", options, topology, on(EveryHost)),
 		row(V1, "resource-areas", org+"/resourceareas", "", topology, on(EveryHost), each(ALocation)),
 		row(V1, "connection-data", org+"/connectiondata", connect),
-		row(V1, "sps-host-options", "/_apis", "allHostTypes", options, topology, on(HostSPS)),
+		row(V1, "sps-host-options", "/_apis", "allHostTypes=true|false", options, topology, on(HostSPS)),
 		row(V1, "sps-resource-area", "/_apis/resourceareas/{resourceArea}", "", topology, on(HostSPS)),
 
 		row(V2, "connection-data", org+"/connectiondata", connect, unversioned, on(EveryHost)),

@@ -19,8 +19,8 @@ func pipelineRows() []*Operation {
 		builds = "definitions queues buildIds buildNumber branchName repositoryId repositoryType minTime maxTime requestedFor reasonFilter " +
 			"statusFilter resultFilter tagFilters deletedFilter properties maxBuildsPerDefinition queryOrder $top continuationToken"
 	)
-	// A build may have been started by another project's.
-	clean := all(noSecrets, only("**.triggeredByBuild", InPath))
+	// A build may have been started by another project's, and quotes its commit's message.
+	clean := all(noSecrets, only("**.triggeredByBuild", InPath), only("**.triggerInfo", FromSource))
 	return under(Pipelines,
 		row(V1, "definitions-list", project+"/build/definitions", definitions, each(InPath), clean),
 		row(V1, "definition-get", definition, "revision minMetricsTime propertyFilters includeLatestBuilds", is(InPath), clean),

@@ -102,7 +102,7 @@ func branchPolicyRows() []*Operation {
 		row(V2, "policy-get", one, "", is(ABranchPolicy)),
 		row(V2, "policy-revisions", one+"/revisions", "$top $skip", each(ABranchPolicy)),
 		row(V2, "policy-revision", one+"/revisions/{revision:int}", "", is(ABranchPolicy)),
-		row(V2, "policy-evaluations", project+"/policy/evaluations", "artifactId!={review} includeNotApplicable $top $skip", byRepository),
+		row(V2, "policy-evaluations", project+"/policy/evaluations", "artifactId!={review} includeNotApplicable $top $skip", byRepository, each(AnEvaluation)),
 		row(V2, "policy-types", project+"/policy/types", ""),
 		row(V2, "policy-type", project+"/policy/types/{type:guid}", ""),
 	)

@@ -39,6 +39,10 @@ const (
 	// OfProject names its project.
 	OfProject Shape = "of-project"
 	AWikiHit  Shape = "wiki-hit"
+	// AnEvaluation is of a branch policy, for the pull request that it names.
+	AnEvaluation Shape = "evaluation"
+	// FromSource is ours if the build that holds it is of a granted repository.
+	FromSource Shape = "from-source"
 	// InPath is something that the service itself keeps to the project or
 	// repository in the path. It is ours unless it names another owner.
 	InPath Shape = "in-path"

@@ -42,4 +42,5 @@ const (
 	Overloaded            Reason = "overloaded"
 	ShuttingDown          Reason = "shutting-down"
 	LogUnavailable        Reason = "log-unavailable"
+	InternalError         Reason = "internal-error"
 )

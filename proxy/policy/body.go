@@ -24,6 +24,13 @@ func (c *Claim) MaxBodyBytes() int64 {
 	}
 }
 
+// CheckBody makes those of [Claim.Prove]'s checks on a body that need no lookup.
+func (c *Claim) CheckBody(raw []byte) *Refusal {
+	_, err := (&proof{Claim: c}).confineBody(raw)
+	refusal, _ := errors.AsType[*Refusal](err)
+	return refusal
+}
+
 // confineBody returns the body to send, made from what was checked.
 func (p *proof) confineBody(raw []byte) ([]byte, error) {
 	switch p.op.Body {

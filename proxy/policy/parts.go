@@ -20,6 +20,8 @@ type part struct {
 	value gjson.Result
 	// start is where a cut begins: at the key, for an object's member.
 	start int
+	// holder is the text of the object or list that the value is in.
+	holder string
 }
 
 func (p part) end() int { return p.value.Index + len(p.value.Raw) }
@@ -35,24 +37,26 @@ type walk struct {
 	parts []part
 	// misshapen is set when a rule could not be applied, as when its list is not one.
 	misshapen bool
+	// escapes is set if a key might be spelled in a way that a search would miss.
+	escapes bool
 }
 
 var escapedLetter = regexp.MustCompile(`\\u00[4-7]`)
 
 // findParts returns the parts in the order of the text, an outer one first.
 func findParts(root gjson.Result, rules []catalog.Rule) ([]part, bool) {
+	w := walk{escapes: escapedLetter.MatchString(root.Raw)}
 	var cursors []cursor
 	for i := range rules {
 		rule := &rules[i]
 		if rule.At == "value[]" && rule.Shape != catalog.InPath && !hasKey(root, "value") {
 			return nil, false
 		}
-		if mayApply(rule, root.Raw) {
+		if w.mayHold(root.Raw, rule.Steps) {
 			cursors = append(cursors, cursor{rule, rule.Steps})
 		}
 	}
-	var w walk
-	w.visit(root, root.Index, cursors, 0)
+	w.visit(part{value: root, start: root.Index}, cursors, 0)
 	return w.parts, !w.misshapen
 }
 
@@ -65,25 +69,26 @@ func hasKey(object gjson.Result, name string) bool {
 	return false
 }
 
-// mayApply is false if a key on the rule's path is nowhere in the text, which
-// is far quicker to learn than to walk.
-func mayApply(rule *catalog.Rule, text string) bool {
-	return !slices.ContainsFunc(rule.Steps, func(step string) bool {
+// mayHold is false if a key on the path is nowhere in the text, which is far
+// quicker to learn than to walk.
+func (w *walk) mayHold(text string, path []string) bool {
+	return w.escapes || !slices.ContainsFunc(path, func(step string) bool {
 		return step != "[]" && step[0] != '*' && !strings.Contains(text, step)
-	}) || escapedLetter.MatchString(text)
+	})
 }
 
-func (w *walk) visit(v gjson.Result, start int, cursors []cursor, depth int) {
-	descend := false
+func (w *walk) visit(at part, cursors []cursor, depth int) {
+	v, descend := at.value, false
 	for _, c := range cursors {
 		switch {
 		case len(c.rest) == 0:
 			// A null says nothing, but one in a list would still be counted.
-			if v.Type != gjson.Null || start == v.Index {
-				w.parts = append(w.parts, part{c.rule, v, start})
+			if v.Type != gjson.Null || at.start == v.Index {
+				at.rule = c.rule
+				w.parts = append(w.parts, at)
 			}
 		case c.rest[0] == "**":
-			descend = descend || v.Type == gjson.JSON
+			descend = descend || v.Type == gjson.JSON && w.mayHold(v.Raw, c.rest)
 		case v.Type != gjson.JSON: // such as a variable group given by its id
 			w.misshapen = w.misshapen || c.rest[0] == "[]" && v.Type != gjson.Null
 		case (c.rest[0] == "[]") != v.IsArray() && c.rest[0] != "*":
@@ -108,7 +113,7 @@ func (w *walk) visit(v gjson.Result, start int, cursors []cursor, depth int) {
 			step, childStart = "[]", child.Index
 		}
 		if next = advance(next[:0], cursors, step); len(next) > 0 {
-			w.visit(child, childStart, next, depth+1)
+			w.visit(part{value: child, start: childStart, holder: v.Raw}, next, depth+1)
 		}
 	}
 }

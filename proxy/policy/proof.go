@@ -1,11 +1,14 @@
 package policy
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
 	"ado-proxy/proxy/catalog"
 )
+
+var errOffline = errors.New("the decision needs a lookup")
 
 // proof judges owners against the grants, for one request.
 //
@@ -32,6 +35,9 @@ func (p *proof) settle(judge func() *Refusal) error {
 				return refusal
 			}
 			return nil
+		}
+		if p.owners == nil {
+			return errOffline
 		}
 		found, err := p.owners.Resolve(p.wanted)
 		if err != nil {

@@ -14,6 +14,12 @@ type Refusal struct {
 	Hint string
 }
 
+// The refusals for a protected host that is not reached by TLS on port 443.
+var (
+	ErrPort      = &Refusal{Reason: decision.PortDenied, Detail: "a protected host is served on port 443 only"}
+	ErrCleartext = &Refusal{Reason: decision.CleartextDenied, Detail: "a protected host is not served in cleartext", Hint: "use https://"}
+)
+
 // Error returns the message for the client.
 func (r *Refusal) Error() string {
 	if r.Hint == "" {

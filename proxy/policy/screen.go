@@ -68,14 +68,18 @@ func (g Grant) Screen(body []byte) ([]byte, error) {
 
 // judge decides on one part, and may return a change to make within it.
 func (p *proof) judge(part part) (change edit, keep bool) {
-	if part.rule.Shape != catalog.ALocation {
-		return edit{}, p.keeps(part.rule.Shape, part.value)
+	switch shape := part.rule.Shape; shape {
+	case catalog.ALocation:
+		if location := part.value.Get("locationUrl"); location.Type == gjson.String {
+			quoted, _ := jsontext.AppendQuote(nil, p.relocate(location.Str))
+			change = replace(location, string(quoted))
+		}
+		return change, true
+	case catalog.FromSource:
+		return edit{}, part.value.Raw == "{}" || p.keeps(shape, gjson.Parse(part.holder))
+	default:
+		return edit{}, p.keeps(shape, part.value)
 	}
-	if location := part.value.Get("locationUrl"); location.Type == gjson.String {
-		quoted, _ := jsontext.AppendQuote(nil, p.relocate(location.Str))
-		change = replace(location, string(quoted))
-	}
-	return change, true
 }
 
 // isEntry reports whether the rule is for the entries that "count" counts.

@@ -39,6 +39,11 @@ func (p *proof) keeps(shape catalog.Shape, v gjson.Result) bool {
 		return p.grantsRepository(readReferences(v))
 	case catalog.AWikiHit:
 		return p.grantsProject(readReferences(v)) && p.ownsWiki(v.Get("wiki.id").Str)
+	case catalog.AnEvaluation:
+		id := catalog.ReviewID(v.Get("artifactId").Str)
+		return id != "" && p.owns(catalog.PullRequest, p.owner(p.ref(catalog.PullRequest, id)))
+	case catalog.FromSource:
+		return p.grantsSource(readReferences(v))
 	case catalog.InPath:
 		o := readReferences(v)
 		if p.repository != "" {

@@ -1,0 +1,43 @@
+package proxy
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"time"
+	"unicode"
+
+	"ado-proxy/proxy/control"
+)
+
+// Handle answers a control request to a running engine. None can change the
+// policy or the identity.
+func (e *Engine) Handle(_ context.Context, request control.Request) (control.Status, error) {
+	switch r := request.(type) {
+	case control.GetStatus:
+	case control.Renew:
+		if r.Bearer.IsZero() || r.Bearer.Expired(e.now()) {
+			return control.Status{}, errors.New("the new bearer is empty or has already expired; the engine keeps the one it has")
+		}
+		e.credential.renew(r)
+		if r.Bearer.Expires.IsZero() {
+			e.lifecycle.Print("bearer renewed; it states no expiry")
+		} else {
+			e.lifecycle.Print("bearer renewed; it expires at ", r.Bearer.Expires.Format(time.RFC3339))
+		}
+	case control.RenewalFailed:
+		cause := strings.Join(strings.FieldsFunc(r.Cause, unicode.IsControl), "; ")
+		e.credential.renewalFailed(cause)
+		e.lifecycle.Print("renewal failed: ", cause)
+	case control.Handover:
+		return control.Status{}, errors.New("the engine is already running, and its policy cannot be changed")
+	default:
+		return control.Status{}, errNotForEngine
+	}
+	status := control.Status{Ready: true, Policy: new(e.policy.Document()), CAFingerprint: e.identity.fingerprint}
+	e.credential.describe(&status)
+	e.journal.describe(&status)
+	return status, nil
+}
+
+var errNotForEngine = errors.New("an engine does not take that request")

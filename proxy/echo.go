@@ -1,0 +1,74 @@
+package proxy
+
+import (
+	"bytes"
+	"encoding/base64"
+	"slices"
+)
+
+// echoDetector finds a bearer, raw or in base64, in what the service sends.
+//
+// It does not read every byte. Any copy of a needle must cover one of a series
+// of short samples taken a needle's length apart, so only the surroundings of a
+// sample that is a piece of some needle are searched. For a real token that is
+// one map lookup per kilobyte.
+type echoDetector struct {
+	needles           [][]byte
+	pieces            map[string]struct{}
+	sample            int
+	shortest, longest int
+}
+
+func newEchoDetector(secrets [][]byte) *echoDetector {
+	d := &echoDetector{pieces: map[string]struct{}{}}
+	for _, secret := range secrets {
+		d.needles = append(d.needles, secret)
+		// Inside longer base64, it starts at one of three offsets. Shorter
+		// forms than this would match by chance.
+		for skip := 0; skip < 3 && len(secret) >= 16; skip++ {
+			whole := secret[skip:]
+			d.needles = append(d.needles, base64.StdEncoding.AppendEncode(nil, whole[:len(whole)/3*3]))
+		}
+	}
+	byLength := func(a, b []byte) int { return len(a) - len(b) }
+	d.shortest, d.longest = len(slices.MinFunc(d.needles, byLength)), len(slices.MaxFunc(d.needles, byLength))
+	d.sample = min(8, d.shortest)
+	for _, needle := range d.needles {
+		text := string(needle)
+		for i := 0; i+d.sample <= len(text); i++ {
+			d.pieces[text[i:i+d.sample]] = struct{}{}
+		}
+	}
+	return d
+}
+
+func (d *echoDetector) foundIn(data []byte) bool {
+	for i := d.shortest - d.sample; i+d.sample <= len(data); i += d.shortest - d.sample + 1 {
+		if _, isPiece := d.pieces[string(data[i:i+d.sample])]; !isPiece {
+			continue
+		}
+		around := data[max(0, i-d.longest):min(len(data), i+d.longest)]
+		if slices.ContainsFunc(d.needles, func(needle []byte) bool { return bytes.Contains(around, needle) }) {
+			return true
+		}
+	}
+	return false
+}
+
+// safePrefix returns how much of data may be sent before more is read: all but
+// an end that could be the start of a needle.
+func (d *echoDetector) safePrefix(data []byte) int {
+	safe := len(data)
+	for _, needle := range d.needles {
+		for i := max(0, len(data)-len(needle)); i < safe; i++ {
+			next := bytes.IndexByte(data[i:], needle[0])
+			if next < 0 {
+				break
+			}
+			if i += next; bytes.HasPrefix(needle, data[i:]) {
+				safe = min(safe, i)
+			}
+		}
+	}
+	return safe
+}

@@ -1,0 +1,78 @@
+package proxy
+
+import (
+	"crypto/rand"
+	"log"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"ado-proxy/proxy/control"
+	"ado-proxy/proxy/decision"
+)
+
+const recentProblems = 10
+
+// journal writes the decision log, and keeps what status shows of it.
+type journal struct {
+	log *decision.Writer
+	// run tells this process's request ids from those of another in the same log.
+	run      string
+	requests atomic.Uint64
+
+	mu     sync.Mutex
+	counts control.Counts
+	recent []decision.Record
+}
+
+func openJournal(dir string, maxBytes int64, lifecycle *log.Logger) (*journal, error) {
+	var err error
+	if dir == "" {
+		if dir, err = os.MkdirTemp("", "ado-proxy-log-"); err != nil {
+			return nil, err
+		}
+		lifecycle.Printf("no log folder was given; decisions go to %s", dir)
+	}
+	j := &journal{run: strings.ToLower(rand.Text()[:8]) + "-"}
+	j.log, err = decision.Open(dir, decision.Options{MaxBytes: maxBytes, OnFailure: func(err error) {
+		lifecycle.Printf("decision log write failed: %v; no more reads will be served", err)
+	}})
+	return j, err
+}
+
+func (j *journal) newRecord(host, method string) decision.Record {
+	return decision.Record{Time: time.Now(), RequestID: j.run + strconv.FormatUint(j.requests.Add(1), 10), Host: host, Method: method}
+}
+
+// write uses up one reservation in the log.
+func (j *journal) write(r decision.Record) {
+	j.log.Write(r)
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	switch r.Decision {
+	case decision.Allow:
+		j.counts.Allow++
+		return
+	case decision.Deny:
+		j.counts.Deny++
+	case decision.Error:
+		j.counts.Error++
+	}
+	if len(j.recent) == recentProblems {
+		j.recent = slices.Delete(j.recent, 0, 1)
+	}
+	j.recent = append(j.recent, r)
+}
+
+func (j *journal) describe(s *control.Status) {
+	if err := j.log.Err(); err != nil {
+		s.Fault = "decision log write failed: " + err.Error()
+	}
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	s.Counts, s.Recent = j.counts, slices.Clone(j.recent)
+}

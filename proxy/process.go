@@ -1,0 +1,181 @@
+package proxy
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"ado-proxy/material"
+	"ado-proxy/proxy/control"
+	"ado-proxy/proxy/policy"
+)
+
+// Process is the life of an engine as a program: it waits to be fed, serves,
+// and ends. It is fed over ControlSocket if that is set, and otherwise from
+// PolicyFile and Stdin.
+type Process struct {
+	// Config lacks what the engine is fed.
+	Config        Config
+	ControlSocket string
+	PolicyFile    string
+	Stdin         io.Reader
+	// PublicCAFile, if set, is where to write the CA for clients.
+	PublicCAFile string
+	MaxLifetime  time.Duration
+}
+
+var errLifetime = errors.New("maximum lifetime reached")
+
+// process is a running [Process].
+type process struct {
+	Process
+	lifecycle *log.Logger
+	ends      time.Time
+	stop      context.CancelCauseFunc
+
+	mu     sync.Mutex
+	engine *Engine
+}
+
+// Run returns when ctx ends, the lifetime is over, or the engine cannot start.
+// It has already written its error as a lifecycle line.
+func (p Process) Run(ctx context.Context) error {
+	p.Config.setDefaults()
+	outer := ctx
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	r := &process{Process: p, lifecycle: newLifecycle(p.Config.Lifecycle), ends: time.Now().Add(p.MaxLifetime), stop: stop}
+	defer time.AfterFunc(p.MaxLifetime, func() { stop(errLifetime) }).Stop()
+	defer time.AfterFunc(p.Config.limits.unfed, func() {
+		if r.running() == nil {
+			stop(fmt.Errorf("%w: no material came within %s", errIdentity, p.Config.limits.unfed))
+		}
+	}).Stop()
+
+	if p.ControlSocket == "" {
+		go r.feedFromFiles(ctx) // a read of stdin cannot be cancelled
+		<-ctx.Done()
+	} else if listener, err := control.Listen(ctx, p.ControlSocket); err == nil {
+		control.Serve(ctx, listener, r.handle)
+	} else {
+		stop(fmt.Errorf("%w: %w", errConfiguration, err))
+	}
+
+	var err error
+	if engine := r.running(); engine != nil {
+		err = engine.Close()
+	}
+	switch cause := context.Cause(ctx); {
+	case outer.Err() != nil:
+		r.lifecycle.Print("stopped")
+	case errors.Is(cause, errLifetime):
+		r.lifecycle.Printf("%v after %s; the bearer is dropped", cause, p.MaxLifetime)
+	default:
+		r.lifecycle.Print(cause)
+		return cause
+	}
+	return err
+}
+
+func (r *process) running() *Engine {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.engine
+}
+
+func (r *process) feedFromFiles(ctx context.Context) {
+	text, err := os.ReadFile(r.PolicyFile)
+	var p *policy.Policy
+	if err == nil {
+		p, err = policy.Parse(text)
+	}
+	if err != nil {
+		r.stop(fmt.Errorf("%w: policy: %w", errConfiguration, err))
+		return
+	}
+	var m material.Material
+	if text, err = io.ReadAll(io.LimitReader(r.Stdin, material.MaxDocumentBytes+1)); err == nil {
+		m, err = material.Decode(material.NewSecret(text))
+	}
+	if err == nil && m.Bearer.IsZero() {
+		err = errors.New("material: token is missing")
+	}
+	if err != nil {
+		r.stop(fmt.Errorf("%w: %w", errIdentity, err))
+		return
+	}
+	_ = r.start(ctx, p, m, nil) // a failure stops the process
+}
+
+func (r *process) handle(ctx context.Context, request control.Request) (status control.Status, err error) {
+	if handover, ok := request.(control.Handover); ok && r.running() == nil {
+		p, err := policy.Compile(handover.Policy)
+		if err != nil {
+			err = fmt.Errorf("%w: policy: %w", errConfiguration, err)
+			r.stop(err)
+			return status, err
+		}
+		if err := r.start(ctx, p, handover.Material, handover.UpstreamCA); err != nil {
+			return status, err
+		}
+		request = control.GetStatus{}
+	}
+	if engine := r.running(); engine != nil {
+		status, err = engine.Handle(ctx, request)
+	} else if _, ok := request.(control.GetStatus); !ok {
+		err = errors.New("the engine has not been handed its material")
+	}
+	status.Ends = r.ends.UTC()
+	return status, err
+}
+
+func (r *process) start(ctx context.Context, p *policy.Policy, m material.Material, upstreamCA []byte) (err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.engine != nil || ctx.Err() != nil {
+		return errors.New("the engine has already been started or stopped")
+	}
+	cfg := r.Config
+	cfg.Policy, cfg.Material, cfg.UpstreamCA = p, m, upstreamCA
+	// The CA is in place before anyone is told that the engine listens.
+	if err = publishCA(r.PublicCAFile, m.CA); err != nil {
+		err = fmt.Errorf("%w: publish the CA: %w", errIdentity, err)
+	} else {
+		r.engine, err = Start(ctx, cfg)
+	}
+	if err != nil {
+		r.stop(err)
+	}
+	return err
+}
+
+// publishCA writes by rename, so that a link in its place is not followed.
+func publishCA(path string, ca []byte) error {
+	if path == "" {
+		return nil
+	}
+	if _, err := material.Fingerprint(ca); err != nil {
+		return err
+	}
+	file, err := os.CreateTemp(filepath.Dir(path), ".ca-*")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(file.Name())
+	_, err = file.Write(ca)
+	if err = errors.Join(err, file.Chmod(0o644), file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(file.Name(), path)
+}
+
+// ReportMisconfiguration writes the lifecycle line for a fault found before [Process.Run].
+func ReportMisconfiguration(lifecycle io.Writer, err error) {
+	newLifecycle(lifecycle).Printf("%v: %v", errConfiguration, err)
+}

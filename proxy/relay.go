@@ -1,0 +1,157 @@
+package proxy
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"strconv"
+
+	"ado-proxy/proxy/catalog"
+	"ado-proxy/proxy/decision"
+	"ado-proxy/proxy/policy"
+)
+
+var (
+	errResponseTooLarge = &failure{decision.ResponseTooLarge, "the response is over the operation's limit; ask for less, with $top or a range of lines"}
+	errUnexpectedType   = &failure{decision.UnexpectedResponse, "Azure DevOps answered in a form that the operation does not serve"}
+	errEchoed           = &failure{decision.CredentialEchoed, "the response contains the bearer, so it is withheld"}
+)
+
+// relay answers a granted read.
+func (e *Engine) relay(ctx context.Context, x *exchange, g policy.Grant) error {
+	op := g.Operation()
+	if page, ok := e.topology.get(g, e.now()); ok {
+		if _, err := e.credential.valid(); err != nil {
+			return err
+		}
+		x.record.Detail = "from the discovery cache"
+		x.w.Header()["Content-Type"] = page.contentType
+		return x.sendWhole(http.StatusOK, page.body)
+	}
+
+	reply, err := e.upstream.fetch(ctx, g, x.r.Header)
+	if err != nil {
+		return err
+	}
+	defer reply.Body.Close()
+	x.record.UpstreamStatusClass = statusClass(reply.StatusCode)
+	if err := reply.check(op); err != nil {
+		return err
+	}
+	failed := reply.StatusCode >= http.StatusBadRequest
+	if failed {
+		if err := g.ScreenFailure(reply.StatusCode); err != nil {
+			return err
+		}
+		if reply.mediaType() != catalog.JSON {
+			return errUnexpectedType
+		}
+	}
+	if err := reply.copyHeaders(x.w.Header(), op); err != nil {
+		return err
+	}
+
+	// A short response is held whole, so that a fault in it is a clean error.
+	short := reply.ContentLength >= 0 && reply.ContentLength < chunkBytes
+	if !failed && !short && len(op.Rules) == 0 && !op.Topology {
+		return e.stream(ctx, x, reply, op.MaxBytes)
+	}
+	whole, err := reply.readWhole(ctx, e.memory.responses)
+	if err != nil {
+		return err
+	}
+	defer whole.release()
+	body := whole.bytes
+	if !failed && len(op.Rules) > 0 {
+		if body, err = g.Screen(body); err != nil {
+			return err
+		}
+	}
+	if reply.StatusCode == http.StatusOK {
+		e.topology.put(g, reply.Header["Content-Type"], body, e.now())
+	}
+	return x.sendWhole(reply.StatusCode, body)
+}
+
+func statusClass(status int) string { return strconv.Itoa(status/100) + "xx" }
+
+func (r reply) copyHeaders(to http.Header, op *catalog.Operation) error {
+	copyHeaders(to, r.Header, "Content-Type", "X-Ms-Continuationtoken", "X-Vss-E2eid")
+	if op.Capability == catalog.Wiki {
+		copyHeaders(to, r.Header, "Etag")
+	}
+	for _, values := range to {
+		for _, value := range values {
+			if len(value) >= r.echo.shortest && r.echo.foundIn([]byte(value)) {
+				return errEchoed
+			}
+		}
+	}
+	return nil
+}
+
+func (r reply) readWhole(ctx context.Context, shelves []*shelf) (buffer, error) {
+	whole, err := readWhole(ctx, shelves, r.Body, r.ContentLength, catalog.MaxJSONBytes)
+	if err != nil {
+		return buffer{}, transportFailure(ctx, err)
+	}
+	if r.echo.foundIn(whole.bytes) {
+		whole.release()
+		return buffer{}, errEchoed
+	}
+	return whole, nil
+}
+
+func (x *exchange) sendWhole(status int, body []byte) error {
+	x.start(status, int64(len(body)))
+	_, err := x.Write(body)
+	if err == nil {
+		err = x.flush()
+	}
+	return err
+}
+
+func (x *exchange) flush() error {
+	if http.NewResponseController(x.w).Flush() != nil {
+		return errClientGone
+	}
+	return nil
+}
+
+// stream passes a body on as it comes, holding back only what could be the
+// start of the bearer.
+func (e *Engine) stream(ctx context.Context, x *exchange, r reply, limit int64) error {
+	chunk, err := e.memory.chunks.lend(ctx)
+	if err != nil {
+		return err
+	}
+	defer chunk.release()
+	for {
+		readErr := chunk.readSome(r.Body)
+		ended := errors.Is(readErr, io.EOF)
+		switch {
+		case readErr != nil && !ended:
+			return transportFailure(ctx, readErr)
+		case x.sent+int64(len(chunk.bytes)) > limit:
+			return errResponseTooLarge
+		case r.echo.foundIn(chunk.bytes):
+			return errEchoed
+		case ended && !x.started:
+			return x.sendWhole(r.StatusCode, chunk.bytes)
+		case !x.started:
+			x.start(r.StatusCode, r.ContentLength)
+		}
+		safe := len(chunk.bytes)
+		if !ended {
+			safe = r.echo.safePrefix(chunk.bytes)
+		}
+		if _, err := x.Write(chunk.bytes[:safe]); err != nil {
+			return err
+		}
+		if err := x.flush(); err != nil || ended {
+			return err
+		}
+		chunk.bytes = append(chunk.bytes[:0], chunk.bytes[safe:]...)
+	}
+}

@@ -1,0 +1,109 @@
+// Package reference writes the catalog out: for a terminal, for scripts, and as
+// the reference page.
+package reference
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"text/tabwriter"
+
+	"ado-proxy/proxy/catalog"
+)
+
+// operation is a row as scripts see it.
+type operation struct {
+	ID               string             `json:"id"`
+	Capability       catalog.Capability `json:"capability"`
+	Method           string             `json:"method"`
+	Host             string             `json:"host"`
+	Route            string             `json:"route"`
+	APIVersion       catalog.Versioning `json:"api_version"`
+	Query            []string           `json:"allowed_query"`
+	Body             catalog.Body       `json:"body,omitempty"`
+	Media            []string           `json:"media_types"`
+	Rules            []string           `json:"response_rules"`
+	MaxResponseBytes int64              `json:"max_response_bytes"`
+}
+
+func describe(c *catalog.Catalog, op *catalog.Operation) operation {
+	o := operation{op.ID, op.Capability, op.Method, op.Host, op.Route, op.Versioning, []string{}, op.Body, op.Media, []string{}, op.MaxBytes}
+	if c.Version == catalog.V1 {
+		o.Route = strings.ReplaceAll(o.Route, "?}", "}")
+	}
+	for _, param := range op.Query {
+		o.Query = append(o.Query, param.String())
+	}
+	for _, rule := range op.Rules {
+		o.Rules = append(o.Rules, rule.String())
+	}
+	return o
+}
+
+func operations(c *catalog.Catalog, capability catalog.Capability) []operation {
+	var list []operation
+	for _, op := range c.Operations {
+		if op.Capability == capability {
+			list = append(list, describe(c, op))
+		}
+	}
+	return list
+}
+
+func families(c *catalog.Catalog) []string {
+	var patterns []string
+	for _, family := range c.Families {
+		patterns = append(patterns, family.Pattern)
+	}
+	return patterns
+}
+
+func availability(c catalog.Capability) string {
+	switch {
+	case c == catalog.Discovery:
+		return "always on"
+	case c.IsDefault():
+		return "on by default"
+	}
+	return "off unless named"
+}
+
+// JSON returns everything that the catalog says.
+func JSON(c *catalog.Catalog) []byte {
+	doc := struct {
+		Version    catalog.Version `json:"schema_version"`
+		Hosts      []string        `json:"protected_hosts"`
+		Operations []operation     `json:"operations"`
+		Families   []string        `json:"denied_route_families"`
+	}{Version: c.Version, Hosts: c.Version.Hosts(), Families: families(c)}
+	for _, capability := range c.Version.Capabilities() {
+		doc.Operations = append(doc.Operations, operations(c, capability)...)
+	}
+	encoded, _ := json.MarshalIndent(doc, "", "  ") // strings and numbers cannot fail
+	return append(encoded, '\n')
+}
+
+// Text returns a line for each operation, under its capability.
+func Text(c *catalog.Catalog) []byte {
+	var out bytes.Buffer
+	table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
+	for _, capability := range c.Version.Capabilities() {
+		fmt.Fprintf(table, "%s (%s): %s\n", capability, availability(capability), capability.Summary())
+		for _, op := range operations(c, capability) {
+			fmt.Fprintf(table, "  %s\t%s\t%s\n", op.ID, op.Method, op.address())
+		}
+		fmt.Fprintln(table)
+	}
+	fmt.Fprintf(table, "always denied:\n  %s\n", strings.Join(families(c), "\n  "))
+	_ = table.Flush()
+	return out.Bytes()
+}
+
+// address leaves out the usual host.
+func (o operation) address() string {
+	if o.Host == catalog.HostMain || o.Host == catalog.EveryHost {
+		return o.Route
+	}
+	return o.Host + o.Route
+}
