@@ -86,7 +86,6 @@ func (d *Docker) gatewayLog(ctx context.Context, gateway Container) ([]byte, err
 	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) })
 
 	log, err := d.Logs(ctx, gateway, gatewayLogLines)
-	log = RedactGatewayKey(log)
 	for _, secret := range secrets {
 		log = bytes.ReplaceAll(log, []byte(secret), []byte(redacted))
 	}

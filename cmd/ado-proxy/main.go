@@ -24,10 +24,12 @@ func commands() []*cli.Command {
 	return []*cli.Command{
 		provisionCommand(),
 		startCommand(),
+		gatewayCommand(),
 		preflightCommand(),
 		teardownCommand(),
 		statusCommand(),
 		renewCommand(),
+		envCommand(),
 		auditCommand(),
 		explainCommand(),
 		catalogCommand(),

@@ -18,24 +18,29 @@ const defaultPort = 8080
 
 var mount = regexp.MustCompile(`^/[^:]+:/[^:]+:(ro|rw)$`)
 
-// Run is what a template is completed with.
-type Run struct {
+// Options are the operator's choices, and the step's surroundings.
+type Options struct {
 	// Container is the gateway's name, by which the agent reaches it.
 	Container string
-	// Network is the engine's.
-	Network string
 	// Port, unless zero, replaces the template's.
-	Port     uint16
-	Key      material.Secret
-	UID, GID int
-	// ChildLabels let teardown find the containers that the gateway starts.
-	ChildLabels map[string]string
-	// Engine is called only for a config that needs one.
-	Engine    func() (Engine, error)
+	Port      uint16
+	UID, GID  int
 	LookupEnv func(string) (string, bool)
 	// SafeOutputs and AzureDevOps are nil unless asked for.
 	SafeOutputs *SafeOutputs
 	AzureDevOps *AzureDevOps
+}
+
+// Run is all that a template is completed with.
+type Run struct {
+	Options
+	Key material.Secret
+	// ChildLabels let teardown find the containers that the gateway starts.
+	ChildLabels map[string]string
+	// Network is the engine's.
+	Network string
+	// Engine is called only for a config that needs one.
+	Engine func() (Engine, error)
 }
 
 // Plan is what the gateway is started with.
@@ -82,6 +87,7 @@ func (r Run) Plan(template []byte) (Plan, error) {
 	} else {
 		c.Gateway.APIKey = key
 	}
+	// The gateway demands a domain, but makes no URL from it.
 	c.Gateway.Port, c.Gateway.Domain = vars.port, cmp.Or(c.Gateway.Domain, "localhost")
 	encoded, err := json.Marshal(c, json.Deterministic(true))
 	if err != nil || placeholder.Match(encoded) {

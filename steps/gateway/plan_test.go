@@ -25,9 +25,11 @@ func newRun() gateway.Run {
 		"LONG": strings.Repeat("x", 100<<10),
 	}
 	return gateway.Run{
-		Container: "awmg-mcpg", Network: "ado-aw-proxy-net", Key: material.NewSecret([]byte("the-key")), UID: 1001, GID: 118,
-		ChildLabels: map[string]string{"owner": "us"},
-		LookupEnv:   func(name string) (string, bool) { value, ok := env[name]; return value, ok },
+		Options: gateway.Options{
+			Container: "awmg-mcpg", UID: 1001, GID: 118,
+			LookupEnv: func(name string) (string, bool) { value, ok := env[name]; return value, ok },
+		},
+		Network: "ado-aw-proxy-net", Key: material.NewSecret([]byte("the-key")), ChildLabels: map[string]string{"owner": "us"},
 		Engine: func() (gateway.Engine, error) {
 			return gateway.Engine{Address: "10.0.0.2", Organization: "contoso", Hosts: []string{"dev.azure.com", "vssps.dev.azure.com"}}, nil
 		},
