@@ -3,9 +3,13 @@ package audit
 import (
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 	"text/tabwriter"
 )
+
+// padding is what an empty last cell leaves at the end of a line.
+var padding = regexp.MustCompile(`(?m) +$`)
 
 // Text writes the report as tables for a terminal.
 func (r Report) Text(w io.Writer) error {
@@ -13,7 +17,7 @@ func (r Report) Text(w io.Writer) error {
 	for _, t := range r.tables() {
 		fmt.Fprintf(&page, "\n%s\n", t.title)
 		columns := tabwriter.NewWriter(&page, 0, 0, 2, ' ', 0)
-		line := func(cells []string) { fmt.Fprintf(columns, "  %s\n", strings.TrimSpace(strings.Join(cells, "\t"))) }
+		line := func(cells []string) { fmt.Fprintf(columns, "  %s\n", strings.Join(cells, "\t")) }
 		if t.head != nil {
 			line(t.head)
 		}
@@ -22,7 +26,7 @@ func (r Report) Text(w io.Writer) error {
 		}
 		_ = columns.Flush() // a Builder never fails
 	}
-	_, err := io.WriteString(w, strings.TrimPrefix(page.String(), "\n"))
+	_, err := io.WriteString(w, padding.ReplaceAllString(strings.TrimPrefix(page.String(), "\n"), ""))
 	return err
 }
 
