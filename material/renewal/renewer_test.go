@@ -1,0 +1,226 @@
+package renewal_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"strings"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"ado-proxy/material"
+	"ado-proxy/material/renewal"
+	"ado-proxy/material/renewal/renewaltest"
+	"ado-proxy/proxy/adotest"
+	"ado-proxy/proxy/control"
+)
+
+func TestATenMinuteOutageAtAnyMomentCostsNoRead(t *testing.T) {
+	for _, lifetime := range []time.Duration{time.Hour, 15 * time.Minute} {
+		r := newRig(t, lifetime)
+		r.simulate()
+		// The worst moment is just before a renewal, and the others are for good measure.
+		for _, early := range []time.Duration{time.Millisecond, time.Minute, 5 * time.Minute, 9 * time.Minute} {
+			r.pass(max(0, r.hand.wakesAt.Sub(r.hand.Now())-early))
+			for step := range 12 * 60 {
+				r.issuer.SetDown(step < 10*60)
+				if r.pass(time.Second); !r.issuer.Accepts(r.engineBearer()) {
+					t.Fatalf("lifetime %s: no valid bearer %d s into an outage", lifetime, step)
+				}
+			}
+		}
+	}
+}
+
+func TestFailuresBackOffAndShowInStatus(t *testing.T) {
+	r := newRig(t, time.Hour)
+	r.simulate()
+	r.issuer.SetDown(true)
+	r.pass(40 * time.Minute)
+
+	const cause = "the job's OIDC endpoint answered 503"
+	status, err := r.call(control.GetStatus{})
+	if h := status.Renewal; err != nil || h.Count != 1 || h.LastFailure != cause || h.Failures < 20 || h.Failures > 30 {
+		t.Errorf("ten minutes into an outage: %+v, %v", h, err)
+	}
+	if last := r.told[len(r.told)-1]; last != (control.RenewalFailed{Cause: cause}) {
+		t.Errorf("the engine was last told %v", last)
+	}
+
+	r.issuer.SetDown(false)
+	r.pass(30 * time.Second)
+	status, err = r.call(control.GetStatus{})
+	if h := status.Renewal; err != nil || h.Count != 2 || h.Failures != 0 || h.LastFailure != "" {
+		t.Errorf("30 s after it: %+v, %v", h, err)
+	}
+	r.stop()
+	if !strings.Contains(r.log.String(), "[ado-proxy] renewal failed: "+cause+"\n") || r.err != nil {
+		t.Errorf("Run = %v, with the log:\n%s", r.err, &r.log)
+	}
+	r.wantNoCanary("the log", r.log.String())
+}
+
+func TestTheFirstExchangeExplainsItsFault(t *testing.T) {
+	const other = "00000000-0000-4000-8000-000000000000"
+	answer := func(path string, handle http.HandlerFunc) func(*rig) {
+		return func(r *rig) {
+			r.service.Override(func(w http.ResponseWriter, request *http.Request) bool {
+				if !strings.HasSuffix(request.URL.Path, path) {
+					return r.issuer.Serve(w, request)
+				}
+				handle(w, request)
+				return true
+			})
+		}
+	}
+	redirect := func(w http.ResponseWriter, r *http.Request) {
+		http.Redirect(w, r, "https://"+adotest.OtherHost+"/", http.StatusTemporaryRedirect)
+	}
+	echo := func(w http.ResponseWriter, r *http.Request) {
+		fmt.Fprint(w, r.Header.Get("Authorization"), r.PostFormValue("client_assertion"))
+	}
+	echoNotHTTP := func(w http.ResponseWriter, r *http.Request) {
+		conn, _, _ := http.NewResponseController(w).Hijack()
+		fmt.Fprint(conn, strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "), "\r\n\r\n")
+		conn.Close()
+	}
+	jobToken := func(token string) func(*rig) {
+		return func(r *rig) { r.federation.JobToken = material.NewSecret([]byte(token)) }
+	}
+
+	for name, tc := range map[string]struct {
+		arrange func(*rig)
+		want    string
+	}{
+		"token not mapped":     {jobToken(""), "holds no job token\nhint: map it"},
+		"token not expanded":   {jobToken("$(System.AccessToken)"), "holds no job token"},
+		"token of another job": {jobToken("stale"), "401: it does not accept the job token\nhint: map it"},
+		"connection not named": {func(r *rig) { r.federation.Settings.ServiceConnectionID = other }, "a task in the same job must name the connection"},
+		"wrong tenant":         {func(r *rig) { r.federation.Settings.TenantID = other }, "AADSTS90002: there is no such tenant"},
+		"wrong client":         {func(r *rig) { r.federation.Settings.ClientID = other }, "AADSTS700016: the tenant has no such client"},
+		"look-alike host": {func(r *rig) {
+			r.federation.Settings.OIDCRequestURI = strings.Replace(renewaltest.OIDCRequestURI, "dev.azure.com", adotest.OtherHost, 1)
+		}, "the job token is not sent there"},
+		"unknown root":      {func(r *rig) { r.federation.Settings.Roots = nil }, "certificate is not trusted"},
+		"proxy down":        {func(r *rig) { r.service.Proxy.Stop() }, "the connection was refused"},
+		"outage":            {func(r *rig) { r.issuer.SetDown(true) }, "answered 503"},
+		"OIDC redirect":     {answer("/oidctoken", redirect), "a redirect, which is never followed"},
+		"Entra redirect":    {answer("/token", redirect), "a redirect, which is never followed"},
+		"OIDC echo":         {answer("/oidctoken", echo), "without a usable token"},
+		"OIDC not HTTP":     {answer("/oidctoken", echoNotHTTP), "the connection failed"},
+		"Entra echo":        {answer("/token", echo), "Entra answered 200 without a usable token"},
+		"foreign assertion": {answer("/oidctoken", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `{"oidcToken":"x"}`) }), "no federated credential"},
+		"token endpoint elsewhere": {answer("/openid-configuration", func(w http.ResponseWriter, r *http.Request) {
+			fmt.Fprintf(w, `{"issuer":"https://%s/%s/v2.0","token_endpoint":"https://%s/token","authorization_endpoint":"https://%[3]s/"}`,
+				r.Host, renewaltest.TenantID, adotest.OtherHost)
+		}), "token endpoint on another host"},
+		"runner's clock ahead": {func(r *rig) { r.hand.now = r.hand.now.Add(-2 * time.Hour) }, "check the runner's clock"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, time.Hour)
+			tc.arrange(r)
+			r.run()
+			_, err := r.call(r.federation)
+			if _, refused := errors.AsType[*control.RefusedError](err); !refused || !strings.Contains(err.Error(), tc.want) {
+				t.Fatalf("got %v, want %q", err, tc.want)
+			}
+			if <-r.done; r.err == nil {
+				t.Error("the renewer ended well")
+			}
+			r.wantNoCanary("the output", fmt.Sprint(err, r.err, &r.log, r.told))
+			for _, tunnel := range r.service.Proxy.Requests() {
+				if tunnel.Host != "dev.azure.com:443" && tunnel.Host != renewaltest.EntraHost+":443" {
+					t.Errorf("a request went to %s", tunnel.Host)
+				}
+			}
+		})
+	}
+}
+
+func TestTheFirstExchangeRidesOutABlip(t *testing.T) {
+	r := newRig(t, time.Hour)
+	var blip sync.Once
+	r.service.Override(func(w http.ResponseWriter, request *http.Request) (handled bool) {
+		blip.Do(func() { w.WriteHeader(http.StatusTooManyRequests); handled = true })
+		return handled || r.issuer.Serve(w, request)
+	})
+	r.run()
+	if _, err := r.call(r.federation); err != nil || !r.issuer.Accepts(r.engineBearer()) {
+		t.Errorf("no bearer after one 429: %v", err)
+	}
+}
+
+func TestEachSecretGoesOnlyToItsService(t *testing.T) {
+	r := newRig(t, time.Hour)
+	r.federation.Settings.HTTPSProxy = "http://runner:p%40ss@" + r.service.Proxy.Addr
+	r.simulate()
+	assertions, _ := r.issuer.Issued()
+	for _, request := range r.service.Requests() {
+		sent, toEntra := fmt.Sprint(request.Target, request.Header, string(request.Body)), request.Host == renewaltest.EntraHost
+		if strings.Contains(sent, r.issuer.JobToken) == toEntra || strings.Contains(sent, assertions[0]) && !toEntra {
+			t.Errorf("%s %s carried the wrong secret", request.Host, request.Target)
+		}
+	}
+	if got := r.service.Proxy.Requests()[0].Header.Get("Proxy-Authorization"); got != "Basic cnVubmVyOnBAc3M=" {
+		t.Errorf("the proxy got the credentials %q", got)
+	}
+}
+
+func TestTheRenewerIsFedOnce(t *testing.T) {
+	r := newRig(t, time.Hour)
+	r.run()
+	if status, err := r.call(control.GetStatus{}); err != nil || status.Ready {
+		t.Errorf("unfed: %+v, %v", status, err)
+	}
+	if _, err := r.call(control.RenewalFailed{}); err == nil {
+		t.Error("it took a request meant for the engine")
+	}
+	_, first := r.call(r.federation)
+	if _, second := r.call(r.federation); first != nil || second == nil {
+		t.Errorf("fed twice: %v, then %v", first, second)
+	}
+}
+
+func TestTheRenewerEndsWithTheEngine(t *testing.T) {
+	r := newRig(t, time.Hour)
+	start := r.hand.Now()
+	r.renewer.Engine = func(ctx context.Context, request control.Request) (control.Status, error) {
+		if r.hand.Now().Equal(start) {
+			return control.Status{}, nil
+		}
+		ctx, cancel := context.WithTimeout(ctx, 100*time.Millisecond)
+		defer cancel()
+		return control.CallSocket(ctx, r.socket+".gone", request)
+	}
+	r.simulate()
+	r.pass(time.Hour)
+	if r.stop(); r.err == nil || r.err.Error() != "the engine is gone" {
+		t.Errorf("Run = %v", r.err)
+	}
+}
+
+// silentListener lets synctest's clock run, which a real socket would not.
+type silentListener struct {
+	net.Listener
+	closed chan struct{}
+}
+
+func (l silentListener) Accept() (net.Conn, error) { <-l.closed; return nil, net.ErrClosed }
+func (l silentListener) Close() error              { close(l.closed); return nil }
+
+func TestAnUnfedRenewerEndsInAMinuteOrAtItsLifetime(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		for lifetime, fails := range map[time.Duration]bool{time.Hour: true, time.Second: false} {
+			start := time.Now()
+			err := renewal.Renewer{MaxLifetime: lifetime, Lifecycle: io.Discard}.Run(t.Context(), silentListener{closed: make(chan struct{})})
+			if took := time.Since(start); took != min(lifetime, time.Minute) || (err != nil) != fails {
+				t.Errorf("lifetime %s: ended after %s with %v", lifetime, took, err)
+			}
+		}
+	})
+}
