@@ -3,6 +3,7 @@ package topology
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/netip"
 	"slices"
@@ -24,6 +25,23 @@ func (d *Docker) CheckNetwork(ctx context.Context) error {
 		return d.failed(err, "inspect network %q", d.Network)
 	}
 	return checkInternal(found)
+}
+
+// HostAddress makes the engine's network ahead of a launch, and returns the
+// address that the daemon's machine has on it.
+func (d *Docker) HostAddress(ctx context.Context) (string, error) {
+	creating, done := linger(ctx)
+	defer done()
+	if err := d.ensureNetwork(creating, d.Network, Engine); err != nil {
+		return "", err
+	}
+	found, err := d.api.NetworkInspect(ctx, d.Network, network.InspectOptions{})
+	for _, pool := range found.IPAM.Config {
+		if subnet, err := netip.ParsePrefix(pool.Subnet); err == nil && subnet.Addr().Is4() {
+			return cmp.Or(pool.Gateway, subnet.Addr().Next().String()), nil
+		}
+	}
+	return "", d.failed(cmp.Or(err, errors.New("it has no IPv4 subnet")), "inspect network %q", d.Network)
 }
 
 func checkInternal(n network.Inspect) error {
