@@ -27,6 +27,7 @@ func commands() []*cli.Command {
 		gatewayCommand(),
 		preflightCommand(),
 		teardownCommand(),
+		demoCommand(),
 		statusCommand(),
 		renewCommand(),
 		envCommand(),

@@ -1,6 +1,7 @@
 package clienttest
 
 import (
+	"net/http"
 	"slices"
 	"strings"
 	"testing"
@@ -37,7 +38,7 @@ func runTasks(t *testing.T, tasks map[string][]step, start func(*testing.T, *rig
 				switch {
 				case record.Decision == decision.Allow:
 					allowed = append(allowed, record.Operation)
-				case record.Method == "HEAD": // the MCP's look-up of its tenant, which it does without
+				case record.Method == http.MethodHead: // the MCP's look-up of its tenant, which it does without
 				default:
 					t.Errorf("the log holds %+v", record)
 				}
