@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"net/url"
 
 	"ado-proxy/material"
+	"ado-proxy/proxy"
 	"ado-proxy/proxy/control"
 	"ado-proxy/proxy/policy"
 	"ado-proxy/steps/pipeline"
@@ -87,9 +87,9 @@ func (s Start) spec() (topology.Spec, error) {
 		MaxLifetime:   cmp.Or(s.MaxLifetime, DefaultMaxLifetime),
 		Renewing:      s.Renewal != nil,
 	}
-	// A password would show in the container's settings, so neither is it quoted.
-	if u, err := url.Parse(spec.UpstreamProxy); err != nil || u.Scheme != "http" || u.Hostname() == "" || u.User != nil {
-		return spec, pipeline.Usagef("--upstream-proxy must be http://HOST:PORT, with no user or password")
+	// The engine would refuse it too, but only once a password was in its settings.
+	if _, err := proxy.ParseUpstreamProxy(spec.UpstreamProxy); err != nil {
+		return spec, pipeline.Usagef("--upstream-proxy: %w", err)
 	}
 	if spec.MaxLifetime < 0 || spec.MaxLifetime > material.Validity {
 		return spec, pipeline.Usagef("--max-lifetime must be above 0 and at most %s, which is how long the certificates last", material.Validity)

@@ -53,11 +53,11 @@ func (s Start) Run(ctx context.Context) (err error) {
 	}
 	docker, err := s.Connect(ctx)
 	if err != nil {
-		return err
+		return causeOf(ctx, err)
 	}
 	defer docker.Close()
 	if err := docker.Vacate(ctx, docker.RenewerName(), docker.Container); err != nil {
-		return err
+		return causeOf(ctx, err)
 	}
 	if err := teardown.BeginRun(launch.state); err != nil {
 		return err
@@ -111,7 +111,12 @@ func (s Start) publish(ctx context.Context, l launch, engine topology.Container,
 	if address == "" {
 		return fmt.Errorf("container %q has no address on network %q\nhint: use a bridge network with IPv4", engine.Name, s.Job.Network)
 	}
-	if err := cmp.Or(ctx.Err(), l.public.Write(clients.WrapperName, 0o755, clients.Wrapper(l.handover.Policy, s.Clients()))); err != nil {
+	err := cmp.Or(
+		l.public.Write(clients.WrapperName, 0o755, clients.Wrapper(l.handover.Policy, s.Clients())),
+		l.public.Write(clients.ExportsName, 0o644, []byte(s.Clients().Exports())),
+		ctx.Err(),
+	)
+	if err != nil {
 		return err
 	}
 	if err := l.public.Write(clients.CAName, 0o644, l.handover.Material.CA); err != nil {
@@ -124,14 +129,20 @@ func (s Start) publish(ctx context.Context, l launch, engine topology.Container,
 	return nil
 }
 
+// causeOf blames a signal, rather than the call that it cut short.
+func causeOf(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return fmt.Errorf("start was interrupted: %w", context.Cause(ctx))
+	}
+	return err
+}
+
 // abandonOnError rolls back on a fresh context. The cause stays first.
 func (s Start) abandonOnError(ctx context.Context, docker *topology.Docker, err *error) {
 	if *err == nil {
 		return
 	}
-	if ctx.Err() != nil {
-		*err = fmt.Errorf("start was interrupted: %w", context.Cause(ctx))
-	}
+	*err = causeOf(ctx, *err)
 	if _, rollbackErr := s.dismantle(context.WithoutCancel(ctx), docker); rollbackErr != nil {
 		*err = multierror.Append(*err, multierror.Prefix(rollbackErr, "while rolling back:"), errors.New("the rollback did not finish\nhint: run teardown"))
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"time"
 
 	"github.com/containerd/errdefs"
@@ -38,6 +39,9 @@ func Connect(ctx context.Context, job Job) (*Docker, error) {
 	ping, err := api.Ping(ctx)
 	if err != nil {
 		_ = api.Close()
+		if timedOut(err) {
+			err = fmt.Errorf("timed out after %s", job.Timeout)
+		}
 		return nil, fmt.Errorf("cannot reach Docker: %w\n"+
 			"hint: start the daemon, add this user to the docker group, or set DOCKER_HOST to a unix:// or tcp:// address", err)
 	}
@@ -54,10 +58,15 @@ func (d *Docker) failed(err error, format string, args ...any) error {
 		return nil
 	}
 	work := fmt.Sprintf(format, args...)
-	if errors.Is(err, context.DeadlineExceeded) {
+	if timedOut(err) {
 		return fmt.Errorf("%s: timed out after %s\nhint: check the Docker daemon's load and log, or raise --docker-timeout", work, d.Timeout)
 	}
 	return fmt.Errorf("%s: %w", work, err)
+}
+
+func timedOut(err error) bool {
+	cause, ok := errors.AsType[net.Error](err)
+	return ok && cause.Timeout()
 }
 
 // unlessGone makes it a success to find that there is nothing to act on.

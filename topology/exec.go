@@ -48,7 +48,7 @@ func (d *Docker) Call(ctx context.Context, c Container, request control.Request)
 	if _, refused := errors.AsType[*control.RefusedError](a.err); refused || a.err == nil {
 		return a.status, a.err
 	}
-	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+	if timedOut(a.err) || timedOut(ctx.Err()) {
 		a.err = fmt.Errorf("timed out after %s", timeout)
 	}
 	return control.Status{}, fmt.Errorf("container %q does not answer: %w\nhint: see its state and log, and the Docker daemon's load", c.Name, a.err)

@@ -115,7 +115,8 @@ func newRenewal(c *cli.Context) *steps.Renewal {
 	if cmp.Or(ids.ServiceConnectionID, ids.ClientID, ids.TenantID) == "" {
 		return nil
 	}
-	if ids.ServiceConnectionID == os.Getenv(ambientConnection) && r.JobToken.IsZero() && !newBearerSource(c).IsZero() {
+	ambient := ids.ServiceConnectionID != "" && ids.ServiceConnectionID == os.Getenv(ambientConnection)
+	if ambient && r.JobToken.IsZero() && !newBearerSource(c).IsZero() {
 		return nil
 	}
 	return &r

@@ -3,6 +3,7 @@ package dockertest
 import (
 	"cmp"
 	"net/http"
+	"strings"
 
 	"github.com/docker/docker/api/types/container"
 	"github.com/docker/docker/api/types/network"
@@ -41,7 +42,7 @@ func (f *fake) createContainer(w http.ResponseWriter, r *http.Request) {
 	c := &fakeContainer{id: newID(), config: decode[container.CreateRequest](r), state: container.State{Status: container.StateCreated}}
 	c.name = cmp.Or(r.URL.Query().Get("name"), c.id[:12])
 	switch {
-	case !f.images[c.config.Image]:
+	case !f.images[c.config.Image] && (!f.HasImage || !strings.HasPrefix(c.config.Image, "ado-proxy:")):
 		refuse(w, http.StatusNotFound, "No such image: %s", c.config.Image)
 	case f.findContainer(c.name) != nil:
 		refuse(w, http.StatusConflict, "Conflict. The container name %q is already in use", c.name)
@@ -100,6 +101,11 @@ func (f *fake) end(c *fakeContainer, exitCode int) {
 	for _, n := range f.networks {
 		delete(n.Containers, c.id)
 	}
+}
+
+// waitContainer need not wait, since a fake process ends within the call that ends it.
+func (f *fake) waitContainer(w http.ResponseWriter, _ *http.Request, c *fakeContainer) {
+	reply(w, container.WaitResponse{StatusCode: int64(c.state.ExitCode)})
 }
 
 func (f *fake) removeContainer(w http.ResponseWriter, r *http.Request, c *fakeContainer) {

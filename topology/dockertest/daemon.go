@@ -46,7 +46,7 @@ func Real(t testing.TB) *Daemon {
 // Each runs a test on the fake, and on real Docker where there is one.
 func Each(t *testing.T, test func(*testing.T, *Daemon)) {
 	t.Helper()
-	t.Run("fake", func(t *testing.T) { test(t, Fake(t, Options{})) })
+	t.Run("fake", func(t *testing.T) { test(t, Fake(t, Options{HasImage: true})) })
 	t.Run("real", func(t *testing.T) { test(t, Real(t)) })
 }
 

@@ -28,6 +28,8 @@ type Options struct {
 	MinAPI, MaxAPI string
 	// FirstSubnet is the x of the first free 172.x.0.0/16.
 	FirstSubnet int
+	// HasImage spares a test the import of the binary's image.
+	HasImage bool
 }
 
 // fake holds its lock throughout each call, except while it streams.
@@ -47,7 +49,7 @@ type fake struct {
 func Fake(t testing.TB, o Options) *Daemon {
 	t.Helper()
 	f := &fake{
-		Options: Options{cmp.Or(o.MinAPI, "1.12"), cmp.Or(o.MaxAPI, "1.41"), cmp.Or(o.FirstSubnet, 18)},
+		Options: Options{cmp.Or(o.MinAPI, "1.12"), cmp.Or(o.MaxAPI, "1.41"), cmp.Or(o.FirstSubnet, 18), o.HasImage},
 		dir:     t.TempDir(),
 		images:  map[string]bool{}, containers: map[string]*fakeContainer{}, networks: map[string]*network.Inspect{},
 		volumes: map[string]*volume.Volume{}, execs: map[string]*fakeContainer{},
@@ -77,7 +79,7 @@ func (f *fake) routes() http.Handler {
 		"POST /containers/{id}/start":    f.withContainer(f.startContainer),
 		"POST /containers/{id}/stop":     f.withContainer(func(_ http.ResponseWriter, _ *http.Request, c *fakeContainer) { f.end(c, 0) }),
 		"POST /containers/{id}/kill":     f.withContainer(func(_ http.ResponseWriter, _ *http.Request, c *fakeContainer) { f.end(c, 137) }),
-		"POST /containers/{id}/wait":     f.withContainer(func(w http.ResponseWriter, _ *http.Request, c *fakeContainer) { reply(w, c.state) }),
+		"POST /containers/{id}/wait":     f.withContainer(f.waitContainer),
 		"DELETE /containers/{id}":        f.withContainer(f.removeContainer),
 		"GET /containers/{id}/logs":      f.withContainer(f.containerLogs),
 		"GET /containers/{id}/archive":   f.withContainer(f.archive),

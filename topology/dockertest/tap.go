@@ -137,6 +137,9 @@ func (tap *Tap) record(r *http.Request) Fault {
 		request, r.Body = append(request, body...), io.NopCloser(bytes.NewReader(body))
 	}
 	call := Call{Route: r.Method + " " + path, Request: string(request)}
+	if path == "/_ping" { // the client tries HEAD, then GET
+		call.Route = "GET /_ping"
+	}
 
 	tap.mu.Lock()
 	defer tap.mu.Unlock()

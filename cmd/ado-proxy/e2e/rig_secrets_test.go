@@ -14,12 +14,12 @@ import (
 )
 
 // wantNothingLeft fails if a container, network, volume or key of the job remains.
-func (r *rig) wantNothingLeft() {
+func (r *rig) wantNothingLeft(secrets ...string) {
 	r.t.Helper()
 	if left := r.Daemon.Objects(r.t, r.Container); len(left) > 0 {
 		r.t.Errorf("left on the daemon: %q", left)
 	}
-	r.wantNoSecret()
+	r.wantNoSecret(secrets...)
 }
 
 // wantNoSecret looks everywhere but the exec stream for the bearer, any private
