@@ -1,0 +1,33 @@
+# A complete pipeline. It expects:
+#   - the pipeline variables adoProxyUrl and adoProxyVersion
+#   - a federated service connection named agent-read
+#   - prompt.md, and agent.sh to start your agent, in the repository
+
+trigger: none
+
+jobs:
+  - job: Agent
+    pool:
+      vmImage: ubuntu-24.04
+    # Keep it under start's --max-lifetime, which is 6 hours.
+    timeoutInMinutes: 120
+    steps:
+      # Never set persistCredentials: it leaves the job's token where the agent works.
+      - checkout: self
+
+      - displayName: Stage the prompt
+        bash: install -D --mode 644 prompt.md /tmp/awf-tools/agent-prompt.md
+
+      - template: agent-steps.yml
+        parameters:
+          downloadUrl: $(adoProxyUrl)
+          version: $(adoProxyVersion)
+          serviceConnection: agent-read
+          capabilities: queries,logs,git
+          promptFile: /tmp/awf-tools/agent-prompt.md
+          agentCommand: bash agent.sh /tmp/awf-tools/agent-prompt.md /tmp/awf-tools/mcp-config.json
+
+      - displayName: Publish the logs
+        condition: always()
+        publish: $(Agent.TempDirectory)/staging
+        artifact: agent_outputs_$(Build.BuildId)

@@ -1,0 +1,45 @@
+# Checks the boundary against the real service, with no model involved. Run it
+# from an Azure Repos repository that holds this folder as examples/. It expects
+# what agent-job.yml does of variables and connections, and two more variables:
+#   ownWorkItem      the id of a work item in this project
+#   foreignWorkItem  the id of one in another project that agent-read can read
+
+trigger: none
+
+jobs:
+  - job: LiveCheck
+    pool:
+      vmImage: ubuntu-24.04
+    steps:
+      - checkout: self
+
+      # A missing item is refused too, so the check proves nothing unless this one is readable.
+      - task: AzureCLI@2
+        displayName: Read the foreign work item directly
+        inputs:
+          azureSubscription: agent-read
+          scriptType: bash
+          scriptLocation: inlineScript
+          inlineScript: |
+            set -euo pipefail
+            project=$(az rest --resource 499b84ac-1321-427f-aa17-267ca6975798 --query 'fields."System.TeamProject"' --output tsv \
+              --url "${SYSTEM_COLLECTIONURI}_apis/wit/workitems/$FOREIGN_WORK_ITEM?api-version=7.1")
+            [[ -n $project && $project != "$SYSTEM_TEAMPROJECT" ]] || { echo 'foreignWorkItem must be in another project' >&2; exit 1; }
+            echo "##vso[task.setvariable variable=FOREIGN_PROJECT]$project"
+        env:
+          FOREIGN_WORK_ITEM: $(foreignWorkItem)
+
+      - template: agent-steps.yml
+        parameters:
+          downloadUrl: $(adoProxyUrl)
+          version: $(adoProxyVersion)
+          serviceConnection: agent-read
+          agentCommand: bash examples/live-check.sh
+          agentEnv:
+            OWN_WORK_ITEM: $(ownWorkItem)
+            FOREIGN_WORK_ITEM: $(foreignWorkItem)
+
+      - displayName: Publish the logs
+        condition: always()
+        publish: $(Agent.TempDirectory)/staging
+        artifact: live_check_$(Build.BuildId)
