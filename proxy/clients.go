@@ -81,7 +81,9 @@ func (cs *clients) occupy(c *client) {
 func (cs *clients) rest(c *client) {
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
-	if _, open := cs.open[c]; open && c.resting == nil {
+	if cs.drained != nil {
+		cs.closeLocked(c)
+	} else if _, open := cs.open[c]; open && c.resting == nil {
 		c.resting = cs.resting.PushBack(c)
 	}
 }

@@ -60,9 +60,6 @@ func (e *Engine) readBody(ctx context.Context, x *exchange, claim *policy.Claim)
 	if limit == 0 {
 		return buffer{}, nil
 	}
-	refuse := func(reason decision.Reason, detail string) (buffer, error) {
-		return buffer{}, &policy.Refusal{Reason: reason, Detail: detail}
-	}
 	x.conn.client.wait()
 	defer x.conn.client.done()
 
@@ -74,7 +71,7 @@ func (e *Engine) readBody(ctx context.Context, x *exchange, claim *policy.Claim)
 		stream, err = gzip.NewReader(stream)
 		length = -1
 	case encoding != "":
-		return refuse(decision.BodyNotAllowed, "the operation takes no Content-Encoding")
+		return buffer{}, &policy.Refusal{Reason: decision.BodyNotAllowed, Detail: "the operation takes no Content-Encoding"}
 	}
 	var body buffer
 	if err == nil {
@@ -86,9 +83,9 @@ func (e *Engine) readBody(ctx context.Context, x *exchange, claim *policy.Claim)
 	case err == nil || failed:
 		return body, err
 	case tooLong || errors.Is(err, errTooLong):
-		return refuse(decision.RequestTooLarge, fmt.Sprintf("the body is larger than %d KiB", limit>>10))
+		return buffer{}, &policy.Refusal{Reason: decision.RequestTooLarge, Detail: fmt.Sprintf("the body is larger than %d KiB", limit>>10)}
 	case ctx.Err() != nil:
 		return buffer{}, context.Cause(ctx)
 	}
-	return refuse(decision.BodyNotAllowed, "the body is cut short or badly encoded")
+	return buffer{}, &policy.Refusal{Reason: decision.BodyNotAllowed, Detail: "the body is cut short or badly encoded"}
 }

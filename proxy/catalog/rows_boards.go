@@ -2,18 +2,20 @@ package catalog
 
 func workItemRows() []*Operation {
 	const (
-		item    = anywhere + "/wit/workitems/{workItem}"
-		comment = item + "/comments/{comment:int}"
-		kind    = project + "/wit/workitemtypes/{type:name}"
+		item     = anywhere + "/wit/workitems/{workItem}"
+		comment  = item + "/comments/{comment:int}"
+		comments = "$top continuationToken includeDeleted $expand order"
+		kind     = project + "/wit/workitemtypes/{type:name}"
 	)
 	one := all(is(AWorkItem), only("relations[]", ARelation))
 	return under(Boards,
 		row(V1, "work-item-get", item, "fields asOf $expand", one),
 		row(V1, "work-item-get-by-id", org+"/wit/workitems/{workItem}", "fields asOf $expand", one),
-		row(V1, "work-item-comments", item+"/comments", "ids $top continuationToken includeDeleted $expand order"),
+		row(V1, "work-item-comments", item+"/comments", comments),
 		row(V1, "work-item-updates", item+"/updates", "$top $skip", only("value[].relations.*[]", ARelation)),
 		row(V1, "work-item-revisions", item+"/revisions", "$top $skip $expand", only("value[].relations[]", ARelation)),
 
+		row(V2, "work-item-comments", item+"/comments", comments+" ids"),
 		row(V2, "work-item-update", item+"/updates/{update:int}", "", only("relations.*[]", ARelation)),
 		row(V2, "work-item-revision", item+"/revisions/{revision:int}", "$expand", only("relations[]", ARelation)),
 		row(V2, "work-item-comment", comment, "includeDeleted $expand"),

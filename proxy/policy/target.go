@@ -59,7 +59,7 @@ func (t *target) parsePath() *Refusal {
 			return malformed("the path has an empty or dot segment", "")
 		case strings.ContainsAny(segment, `/\%`):
 			return malformed("a path segment decodes to a slash, a backslash or a percent sign",
-				"address a saved query, an area or an iteration by its id, and a file with ?path=")
+				"address a saved query, an area or an iteration by its id, and a file or folder with ?path=")
 		case strings.ContainsFunc(segment, unicode.IsControl):
 			return malformed("a path segment decodes to a control character", "")
 		}

@@ -30,13 +30,22 @@ func DecodeFile[T any](data []byte, v *T) error {
 
 // Decode fills v from one JSON value, nested at most 10,000 deep.
 func Decode[T any](data []byte, v *T) error {
-	err := json.Unmarshal(data, v, json.RejectUnknownMembers(true))
+	err := json.Unmarshal(data, v, json.RejectUnknownMembers(true), json.WithUnmarshalers(json.UnmarshalFromFunc(refuseNull)))
 	if err == nil {
 		return nil
 	}
 	offset, problem := describe(err)
 	line := 1 + bytes.Count(data[:min(int(offset), len(data))], []byte("\n"))
 	return fmt.Errorf("line %d: %s", line, problem)
+}
+
+// refuseNull keeps a null from passing for an absent switch, whose default may
+// be the wider choice.
+func refuseNull(d *jsontext.Decoder, _ **bool) error {
+	if d.PeekKind() == 'n' {
+		return errors.New("null")
+	}
+	return errors.ErrUnsupported // decode it as usual
 }
 
 func describe(err error) (offset int64, problem string) {
@@ -66,6 +75,8 @@ func expected(t reflect.Type) string {
 		return "of another type"
 	}
 	switch t.Kind() {
+	case reflect.Pointer:
+		return expected(t.Elem())
 	case reflect.String:
 		return "a string"
 	case reflect.Bool:

@@ -1,0 +1,176 @@
+package proxy
+
+import (
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"ado-proxy/proxy/adotest"
+	"ado-proxy/proxy/control"
+	"ado-proxy/proxy/decision"
+)
+
+const brief = 150 * time.Millisecond
+
+var getStatus = control.GetStatus{}
+
+func TestEachWaitForAClientEnds(t *testing.T) {
+	for name, c := range map[string]struct {
+		limit func(*limits) *time.Duration
+		stall func(*rig) net.Conn
+	}{
+		"no handshake": {func(l *limits) *time.Duration { return &l.head }, func(r *rig) net.Conn { return r.dial(r.TLSAddr()) }},
+		"no handshake after CONNECT": {func(l *limits) *time.Duration { return &l.head }, func(r *rig) net.Conn {
+			return written(r.dial(r.ProxyAddr()), head("CONNECT dev.azure.com:443"))
+		}},
+		"slow headers": {func(l *limits) *time.Duration { return &l.head }, func(r *rig) net.Conn { return written(r.dialTLS(), "GET / HTTP/1.1\r\n") }},
+		"idle":         {func(l *limits) *time.Duration { return &l.idle }, func(r *rig) net.Conn { return written(r.dialTLS(), head("GET "+api)) }},
+		"slow body": {func(l *limits) *time.Duration { return &l.stall }, func(r *rig) net.Conn {
+			return written(r.dialTLS(), head("POST "+widgets+"/wit/wiql", "Content-Length: 9")+"{")
+		}},
+		"quiet tunnel": {func(l *limits) *time.Duration { return &l.tunnelIdle }, func(r *rig) net.Conn {
+			return written(r.dial(r.ProxyAddr()), head("CONNECT "+adotest.OtherHost+":443"))
+		}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := newRig(t, func(cfg *Config) {
+				cfg.limits.head, cfg.limits.idle, cfg.limits.stall = time.Hour, time.Hour, time.Hour
+				*c.limit(&cfg.limits) = brief
+			})
+			wantClosed(t, c.stall(r))
+		})
+	}
+}
+
+func written(c net.Conn, text string) net.Conn {
+	_, _ = io.WriteString(c, text)
+	return c
+}
+
+// mute is a Squid that sends the greeting and then nothing.
+func mute(t *testing.T, greeting string) *url.URL {
+	listener := must(net.Listen("tcp", "127.0.0.1:0"))
+	t.Cleanup(func() { _ = listener.Close() })
+	go func() {
+		if c, err := listener.Accept(); err == nil {
+			_, _ = io.Copy(io.Discard, written(c, greeting))
+			_ = c.Close()
+		}
+	}()
+	return &url.URL{Scheme: "http", Host: listener.Addr().String()}
+}
+
+func TestEachWaitForTheServiceEnds(t *testing.T) {
+	drip := func(w http.ResponseWriter, r *http.Request) {
+		for r.Context().Err() == nil {
+			_, _ = io.WriteString(w, " ")
+			w.(http.Flusher).Flush()
+			time.Sleep(5 * time.Millisecond)
+		}
+	}
+	for name, change := range map[string]func(*Config){
+		"Squid is silent":   func(c *Config) { c.limits.dial, c.UpstreamProxy = brief, mute(t, "") },
+		"stalled handshake": func(c *Config) { c.limits.dial, c.UpstreamProxy = brief, mute(t, "HTTP/1.1 200 OK\r\n\r\n") },
+		"no answer":         func(c *Config) { c.limits.silence = brief },
+		"dripping body":     func(c *Config) { c.limits.read = brief },
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := newRig(t, change)
+			r.answer(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
+			if name == "dripping body" {
+				r.answer(drip)
+			}
+			r.want(r.get(screened), 502, decision.UpstreamFailed)
+			r.wantLog("error upstream-failed")
+		})
+	}
+}
+
+func TestIdleAndStalledClientsMakeRoom(t *testing.T) {
+	r := newRig(t, func(c *Config) {
+		c.limits.connections, c.limits.reads = 8, 2
+		c.limits.head, c.limits.stall, c.limits.queue, c.limits.crowdedStall = time.Hour, time.Hour, time.Hour, brief
+	})
+	oldest := r.dial(r.TLSAddr())
+	for range 20 {
+		r.dial(r.TLSAddr())
+	}
+	wantClosed(t, oldest)
+	for range 2 {
+		written(r.dialTLS(), head("POST "+widgets+"/wit/wiql", "Content-Length: 9"))
+	}
+	eventually(t, "both places are taken", func() bool { return len(r.reads.taken) == 2 })
+	r.want(r.get(api), 200, "")
+}
+
+func TestAClientThatDoesNotReadIsDropped(t *testing.T) {
+	r := newRig(t, func(c *Config) { c.limits.stall = brief })
+	r.answer(func(w http.ResponseWriter, req *http.Request) {
+		for req.Context().Err() == nil {
+			_, _ = w.Write(make([]byte, 1<<20))
+		}
+	})
+	written(r.dialTLS(), head("GET "+api+"/items?path=/big"))
+	eventually(t, "it is dropped", func() bool { return must(r.Handle(t.Context(), getStatus)).Counts.Error == 1 })
+	r.wantLog("error client-gone")
+}
+
+func TestPastTheLimitsInFlightComesARefusal(t *testing.T) {
+	r := newRig(t, func(c *Config) { c.limits.reads, c.limits.tunnels, c.limits.queue, c.limits.grace = 1, 1, brief, 0 })
+	r.answer(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
+	connect := head("CONNECT " + adotest.OtherHost + ":443")
+	written(r.dialTLS(), head("GET "+api))
+	written(r.dial(r.ProxyAddr()), connect)
+	eventually(t, "both are in flight", func() bool { return len(r.reads.taken)+len(r.tunnels.taken) == 2 })
+	r.want(r.get(api), 502, decision.Overloaded)
+	r.want(send(r.dial(r.ProxyAddr()), connect), 502, decision.Overloaded)
+}
+
+func TestClosingWaitsOnlyForRequestsInFlight(t *testing.T) {
+	r := newRig(t, func(c *Config) { c.limits.grace = time.Hour })
+	idle, tunnel := r.dialTLS(), written(r.dial(r.ProxyAddr()), head("CONNECT "+adotest.OtherHost+":443"))
+	must(tunnel.Read(make([]byte, 100)))
+	r.want(send(idle, head("GET "+api)), 200, "")
+
+	arrived, finish := make(chan struct{}), make(chan struct{})
+	r.answer(func(w http.ResponseWriter, _ *http.Request) { close(arrived); <-finish; _, _ = io.WriteString(w, "{}") })
+	var wg sync.WaitGroup
+	wg.Go(func() { r.want(r.get(api), 200, "") })
+	<-arrived
+	wg.Go(func() { r.wantLog("allow", "allow", "allow") })
+	wantClosed(t, idle)
+	wantClosed(t, tunnel)
+	close(finish)
+	wg.Wait()
+}
+
+func TestARequestThatOutlastsTheGraceIsRecorded(t *testing.T) {
+	r := newRig(t, func(c *Config) { c.limits.grace = brief })
+	r.answer(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
+	written(r.dialTLS(), head("GET "+api))
+	eventually(t, "it is upstream", func() bool { return len(r.service.Requests()) == 1 })
+	r.wantLog("error shutting-down")
+}
+
+func TestNoReadIsServedOnceTheLogIsFull(t *testing.T) {
+	r := newRig(t, func(c *Config) { c.limits.logBytes = 4096 })
+	served := 0
+	for r.get(api).status == 200 && served < 100 {
+		served++
+	}
+	r.want(r.get(api), 502, decision.LogUnavailable)
+	status := must(r.Handle(t.Context(), getStatus))
+	if n := len(r.records()); served == 0 || n != served || len(r.service.Requests()) != served {
+		t.Errorf("%d served, %d recorded, %d sent upstream", served, n, len(r.service.Requests()))
+	}
+	if status.Fault == "" || !strings.Contains(r.stderr.String(), "[ado-proxy] decision log write failed: ") {
+		t.Errorf("nothing says why: %q, %q", status.Fault, r.stderr)
+	}
+}

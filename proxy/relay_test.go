@@ -1,0 +1,233 @@
+package proxy
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/base64"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"net/http"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"ado-proxy/proxy/adotest"
+	"ado-proxy/proxy/catalog"
+	"ado-proxy/proxy/decision"
+)
+
+func TestWhatTheServiceAnswersBecomes(t *testing.T) {
+	for _, c := range []struct {
+		status       int
+		header, is   string
+		clientStatus int
+		want         decision.Reason
+	}{
+		{203, "Content-Type", "text/html", 502, decision.CredentialRejected},
+		{401, "Www-Authenticate", "Bearer", 502, decision.CredentialRejected},
+		{302, "Location", "https://dev.azure.com/elsewhere", 502, decision.UpstreamRedirect},
+		{429, "Retry-After", "1", 502, decision.UpstreamThrottled},
+		{503, "Retry-After", "1", 502, decision.UpstreamError},
+		{200, "Content-Type", "application/zip", 502, decision.UnexpectedResponse},
+		{200, "Content-Encoding", "br", 502, decision.UnexpectedResponse},
+		{404, "Content-Type", "text/html", 502, decision.UnexpectedResponse},
+		{200, "X-Ms-Continuationtoken", canary, 502, decision.CredentialEchoed},
+		{404, "X-Other", "x", 404, ""},
+	} {
+		t.Run(fmt.Sprint(c.status, c.header), func(t *testing.T) {
+			r := newRig(t)
+			r.answer(func(w http.ResponseWriter, _ *http.Request) {
+				w.Header().Set(c.header, c.is)
+				w.WriteHeader(c.status)
+				_, _ = io.WriteString(w, `{"message":"SECRET"}`)
+			})
+			got := r.get(streamed)
+			r.want(got, c.clientStatus, c.want)
+			if c.want == "" {
+				r.wantLog("allow")
+				return
+			}
+			if strings.Contains(got.body, "SECRET") || got.header.Get(c.header) == c.is || len(r.service.Requests()) != 1 {
+				t.Errorf("got %+v after %d requests", got, len(r.service.Requests()))
+			}
+			r.wantLog("error " + string(c.want))
+		})
+	}
+}
+
+func TestAForeignItemAndAMissingOneLookAlike(t *testing.T) {
+	r := newRig(t)
+	for _, suffix := range []string{"", "?fields=System.Title", "/comments"} {
+		item := func(id int) result { return r.get(widgets + "/wit/workitems/" + strconv.Itoa(id) + suffix) }
+		foreign, missing := item(adotest.Foreign().WorkItem), item(987654)
+		r.want(foreign, 403, decision.OutOfScopeResponse)
+		if missing.status != foreign.status || missing.body != foreign.body {
+			t.Errorf("%q: %+v differs from %+v", suffix, missing, foreign)
+		}
+		r.want(item(adotest.Own().WorkItem), 200, "")
+	}
+	r.want(r.get(fmt.Sprintf("%s/pullrequests/%d/threads", api, adotest.Ungranted().PullRequest)), 403, decision.OutOfScopeResponse)
+	r.want(r.get(api+"/pullrequests?searchCriteria.status=active"), 200, "")
+	r.want(r.get("/contoso/_apis/projects?getDefaultTeamImageUrl=false"), 200, "")
+}
+
+func TestOwnersAndDiscoveryAreCachedForAWhileAndNothingElseIs(t *testing.T) {
+	var later atomic.Int64
+	r := newRig(t, func(c *Config) { c.Now = func() time.Time { return time.Now().Add(time.Duration(later.Load())) } })
+	trips := func(method, target string, want int) {
+		t.Helper()
+		r.want(r.do(newRequest(method, target, nil)), 200, "")
+		if got := len(r.service.TakeRequests()); got != want {
+			t.Errorf("%s took %d requests, want %d", target, got, want)
+		}
+	}
+	trips("GET", api+"/pullrequests/42", 1)
+	trips("GET", api+"/pullrequests/42/threads", 1)
+	trips("GET", api+"/pullrequests/42/threads", 1)
+	trips("OPTIONS", "/contoso/_apis/git", 1)
+	trips("OPTIONS", "/contoso/_apis/git", 0)
+	later.Add(int64(topologyLife))
+	trips("GET", api+"/pullrequests/42/threads", 2)
+	trips("OPTIONS", "/contoso/_apis/git", 1)
+	r.want(r.do(newRequest("OPTIONS", "/fabrikam/_apis/git", nil)), 403, decision.OutOfScope)
+	if n := len(r.records()); n != 8 {
+		t.Errorf("8 requests left %d records", n)
+	}
+}
+
+func TestABadBodyIsNeverAWholeSuccess(t *testing.T) {
+	padding := `{"value":[],"a":"` + strings.Repeat("x", 200_000)
+	flush := func(w http.ResponseWriter, parts ...string) {
+		for _, part := range parts {
+			_, _ = io.WriteString(w, part)
+			w.(http.Flusher).Flush()
+		}
+	}
+	for name, c := range map[string]struct {
+		serve func(http.ResponseWriter)
+		want  decision.Reason
+	}{
+		"bearer":          {func(w http.ResponseWriter) { _, _ = io.WriteString(w, `{"a":"`+canary+`"}`) }, decision.CredentialEchoed},
+		"bearer in parts": {func(w http.ResponseWriter) { flush(w, padding+canary[:20], canary[20:40], canary[40:]+`"}`) }, decision.CredentialEchoed},
+		"bearer in base64": {func(w http.ResponseWriter) {
+			flush(w, padding+base64.StdEncoding.EncodeToString([]byte("Bearer "+canary))+`"}`)
+		}, decision.CredentialEchoed},
+		"cut short":        {func(w http.ResponseWriter) { flush(w, padding); panic(http.ErrAbortHandler) }, decision.UpstreamFailed},
+		"stated too large": {func(w http.ResponseWriter) { w.Header().Set("Content-Length", "10485761") }, decision.ResponseTooLarge},
+		"grows too large":  {func(w http.ResponseWriter) { flush(w, padding, strings.Repeat("x", catalog.MaxJSONBytes)) }, decision.ResponseTooLarge},
+		"inflates too far": {func(w http.ResponseWriter) {
+			w.Header().Set("Content-Encoding", "gzip")
+			z := must(gzip.NewWriterLevel(w, gzip.BestSpeed))
+			_, _ = z.Write(make([]byte, catalog.MaxJSONBytes+1))
+			_ = z.Close()
+		}, decision.ResponseTooLarge},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t)
+			r.answer(func(w http.ResponseWriter, _ *http.Request) { c.serve(w) })
+			if got := r.get(streamed); got.err == nil && got.reason() != c.want || strings.Contains(got.body, canary[:8]) {
+				t.Errorf("streamed: got %d, ending %q", got.status, got.body[max(0, len(got.body)-80):])
+			}
+			r.want(r.get(screened), 502, c.want)
+			r.wantLog("error "+string(c.want), "error "+string(c.want))
+		})
+	}
+}
+
+func TestBodiesOfEverySizeArriveWhole(t *testing.T) {
+	r := newRig(t)
+	for _, size := range []int{30, chunkBytes - 1, chunkBytes, chunkBytes + 1, 1 << 20, 1<<20 + 1, catalog.MaxJSONBytes} {
+		// Each of its letters could begin the bearer, so some are held back.
+		body := `{"a":"` + strings.Repeat("c", size-8) + `"}`
+		for _, stated := range []bool{true, false} {
+			r.answer(func(w http.ResponseWriter, _ *http.Request) {
+				if stated {
+					w.Header().Set("Content-Length", strconv.Itoa(size))
+				}
+				_, _ = io.WriteString(w, body)
+			})
+			for _, target := range []string{streamed, screened} {
+				if got := r.get(target); got.body != body || got.err != nil {
+					t.Errorf("%s, %d bytes, stated %v: got %d with %d bytes, %v", target, size, stated, got.status, len(got.body), got.err)
+				}
+			}
+		}
+	}
+}
+
+func TestAClientThatLeavesCancelsTheUpstreamCall(t *testing.T) {
+	r := newRig(t)
+	var cancelled atomic.Bool
+	r.answer(func(w http.ResponseWriter, req *http.Request) {
+		_, _ = io.WriteString(w, `{"value":[`)
+		w.(http.Flusher).Flush()
+		<-req.Context().Done()
+		cancelled.Store(true)
+	})
+	response := must(r.client.Do(newRequest("GET", streamed, nil))) //nolint:bodyclose // it is, below
+	must(io.ReadFull(response.Body, make([]byte, 10)))              // so it is streamed
+	_ = response.Body.Close()
+	eventually(t, "the service's call is cancelled", cancelled.Load)
+	r.wantLog("error client-gone")
+}
+
+func TestSquidMayComeAndGo(t *testing.T) {
+	r := newRig(t)
+	squid := r.service.Proxy
+	restart := func() {
+		squid.Stop()
+		if err := squid.Start(); err != nil {
+			t.Fatal(err)
+		}
+	}
+	squid.Stop()
+	r.want(r.get(api), 502, decision.UpstreamFailed)
+	restart()
+	squid.HangUp(true)
+	r.want(r.get(api), 502, decision.UpstreamFailed)
+	squid.HangUp(false)
+	r.want(r.get(api), 200, "")
+	restart()
+	r.want(r.do(newRequest("POST", widgets+"/wit/wiql", strings.NewReader(`{"query":"select a from workitems"}`))), 200, "")
+	for _, seen := range squid.Requests() {
+		if seen.Target != "dev.azure.com:443" || seen.Header.Get("Authorization") != "" {
+			t.Errorf("Squid saw %+v", seen)
+		}
+	}
+}
+
+func TestTheServicesCertificateIsVerified(t *testing.T) {
+	r := newRig(t, func(c *Config) { c.UpstreamCA = c.Material.CA })
+	got := r.get(api)
+	r.want(got, 502, decision.UpstreamFailed)
+	if !strings.Contains(got.body, "not trusted") || len(r.service.Requests()) > 0 {
+		t.Errorf("got %s", got.body)
+	}
+}
+
+func TestSamplingFindsTheBearerWhereverItIs(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	letters := func(n int) []byte {
+		b := make([]byte, n)
+		for i := range b {
+			b[i] = "ab"[random.IntN(2)]
+		}
+		return b
+	}
+	for range 2000 {
+		secret, data := letters(1+random.IntN(60)), letters(random.IntN(200))
+		if at := len(data) - len(secret); at >= 0 && random.IntN(2) == 0 {
+			copy(data[random.IntN(at+1):], secret)
+		}
+		d := newEchoDetector([][]byte{secret})
+		if d.foundIn(data) != bytes.Contains(data, secret) {
+			t.Fatalf("%s in %s: got %v", secret, data, d.foundIn(data))
+		}
+		if part := random.IntN(len(secret)); d.safePrefix(append(data, secret[:part]...)) > len(data) {
+			t.Fatalf("%d bytes of %s would be sent after %s", part, secret, data)
+		}
+	}
+}
