@@ -38,20 +38,20 @@ func (s Stash) Put(id Identity) error {
 	return nil
 }
 
-// Claim empties the stash, and returns what it held, if anything. It shreds
-// even keys that it cannot read.
-func (s Stash) Claim() (id Identity, found bool, err error) {
+// Claim empties the stash, and returns what it held, or the zero Identity. It
+// shreds even keys that it cannot read.
+func (s Stash) Claim() (Identity, error) {
 	if held, err := s.Holds(); !held {
-		return Identity{}, false, err
+		return Identity{}, err
 	}
 	m, readErr := s.read()
 	if err := s.Shred(); err != nil {
-		return Identity{}, false, err
+		return Identity{}, err
 	}
 	if readErr != nil {
-		return Identity{}, false, fmt.Errorf("the keys in %s were unusable and are now shredded: %w\nhint: run provision again", s.Path(), readErr)
+		return Identity{}, fmt.Errorf("the keys in %s were unusable and are now shredded: %w\nhint: run provision again", s.Path(), readErr)
 	}
-	return m.Identity, true, nil
+	return m.Identity, nil
 }
 
 // Holds reports whether keys are on disk.

@@ -10,6 +10,7 @@ import (
 	"ado-proxy/proxy/control"
 	"ado-proxy/proxy/policy"
 	"ado-proxy/steps/pipeline"
+	"ado-proxy/steps/scope"
 	"ado-proxy/topology"
 	"ado-proxy/topology/folder"
 )
@@ -33,13 +34,13 @@ func (s Start) prepare(ctx context.Context, keys material.Identity) (l launch, e
 			return launch{}, err
 		}
 	}
+	if l.handover.UpstreamCA, err = readRoots(s.UpstreamCAFile); err != nil {
+		return launch{}, err
+	}
 	if s.Renewal != nil {
 		if l.federation, err = s.Renewal.federation(); err != nil {
 			return launch{}, err
 		}
-	}
-	if l.handover.UpstreamCA, err = readRoots(s.UpstreamCAFile); err != nil {
-		return launch{}, err
 	}
 	if l.state, err = s.openState(); err != nil {
 		return launch{}, err
@@ -76,7 +77,7 @@ func (s Start) policy(state folder.Folder) (policy.Document, error) {
 	if err != nil {
 		return policy.Document{}, err
 	}
-	s.Console.Done("using the kept policy for %s/%s", kept.Organization, kept.Project)
+	s.Console.Done("policy, as kept for this job\n%s", scope.Describe(kept))
 	return kept, s.appendPrompt(s.PromptFile, kept)
 }
 

@@ -43,7 +43,7 @@ type Start struct {
 
 // Run leaves either a ready engine or nothing but the evidence of its failure.
 func (s Start) Run(ctx context.Context) (err error) {
-	keys, _, err := s.Stash().Claim() // from here on, no key is on disk
+	keys, err := s.Stash().Claim() // from here on, no key is on disk
 	if err != nil {
 		return err
 	}
@@ -59,7 +59,7 @@ func (s Start) Run(ctx context.Context) (err error) {
 	if err := docker.Vacate(ctx, docker.RenewerName(), docker.Container); err != nil {
 		return causeOf(ctx, err)
 	}
-	if err := teardown.BeginRun(launch.state); err != nil {
+	if err := teardown.BeginRun(launch.state, docker.Container); err != nil {
 		return err
 	}
 	defer s.abandonOnError(ctx, docker, &err)

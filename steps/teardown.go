@@ -28,7 +28,10 @@ func (t Teardown) Run(ctx context.Context) error {
 	defer docker.Close()
 
 	outcome, err := t.dismantle(ctx, docker)
-	failures = multierror.Append(failures, err, folder.Remove(filepath.Join(t.StateDir, keptPolicy)))
+	failures = multierror.Append(failures, err)
+	if !teardown.Pending(t.StateDir) { // else a restart of that run could get a wider policy
+		failures = multierror.Append(failures, folder.Remove(filepath.Join(t.StateDir, keptPolicy)))
+	}
 	if outcome.Warning != "" {
 		t.Console.Warn("%s", outcome.Warning)
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -21,15 +22,24 @@ const (
 	summaryFile = "ado-proxy-audit.md"
 )
 
-// newRun, in the state folder, says that any artifacts are an earlier run's.
-const newRun = "uncollected"
+// uncollected ends the name of a marker in the state folder, which says that
+// any artifacts are from before that engine's run.
+const uncollected = ".uncollected"
 
 // maxLogLines is far more than the lifecycle lines of the longest run.
 const maxLogLines = 100_000
 
 // BeginRun makes the next teardown replace the artifacts that it finds, where
 // it would otherwise take them for this run's and keep them.
-func BeginRun(state folder.Folder) error { return state.Write(newRun, 0o600, nil) }
+func BeginRun(state folder.Folder, engine string) error {
+	return state.Write(engine+uncollected, 0o600, nil)
+}
+
+// Pending reports whether any run that uses the state folder awaits teardown.
+func Pending(stateDir string) bool {
+	markers, _ := fs.Glob(os.DirFS(stateDir), "*"+uncollected) // the pattern is valid
+	return len(markers) > 0
+}
 
 // evidence writes each artifact once in a run, so a repeated teardown adds
 // only what is missing. The zero value saves nothing.
@@ -40,7 +50,7 @@ type evidence struct {
 
 // openEvidence records the engine's state as it was found.
 func openEvidence(logs folder.Folder, stateDir string, engine topology.Container) (evidence, error) {
-	marker := filepath.Join(stateDir, newRun)
+	marker := filepath.Join(stateDir, engine.Name+uncollected)
 	if _, err := os.Lstat(marker); err == nil || (engine.Exists() && !engine.Ours) {
 		for _, name := range []string{audit.StateFile, audit.LogFile, renewerLog, gatewayLog, summaryFile, decision.FileName} {
 			if err := folder.Remove(logs.Path(name)); err != nil {

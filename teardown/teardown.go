@@ -7,6 +7,7 @@
 package teardown
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -38,14 +39,12 @@ type Outcome struct {
 func (t Teardown) Run(ctx context.Context) (Outcome, error) {
 	d := t.Docker
 	engine, engineErr := d.Inspect(ctx, d.Container)
-	if err := d.CheckOwner(engine); err != nil {
-		return Outcome{}, err
-	}
 	renewer, renewerErr := d.Inspect(ctx, d.RenewerName())
-	if err := d.CheckOwner(renewer); err != nil {
-		return Outcome{}, err
-	}
 	failures := multierror.Append(nil, engineErr, renewerErr)
+	if err := cmp.Or(d.CheckOwner(engine), d.CheckOwner(renewer)); err != nil {
+		// Another job has the names, and perhaps the network, but not our labels.
+		return Outcome{}, multierror.Append(failures, err, d.RemoveContainers(ctx, topology.WithVolumes))
+	}
 
 	var e evidence
 	if t.Logs != nil && engineErr == nil {

@@ -58,7 +58,8 @@ func run(args []string) int {
 	if !errors.Is(err, errReported) {
 		console.Fail(err)
 	}
-	if _, ok := errors.AsType[pipeline.UsageError](err); ok {
+	_, noHelpTopic := errors.AsType[cli.ExitCoder](err)
+	if _, usage := errors.AsType[pipeline.UsageError](err); usage || noHelpTopic {
 		return 2
 	}
 	return 1

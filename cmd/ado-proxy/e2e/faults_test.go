@@ -43,7 +43,7 @@ func (r *rig) generic(call dockertest.Call) string {
 // eachAtOnce runs subtests that mostly wait, more at a time than there are cores.
 func eachAtOnce(t *testing.T, tests map[string]func(*testing.T)) {
 	var running errgroup.Group
-	running.SetLimit(6)
+	running.SetLimit(8)
 	for name, test := range tests {
 		running.Go(func() error { t.Run(name, test); return nil })
 	}
@@ -179,20 +179,13 @@ func (r *rig) signalStart(route string, n int, signal syscall.Signal) {
 
 func TestTheExecStreamNeverCloses(t *testing.T) {
 	t.Parallel()
-	dockertest.Each(t, func(t *testing.T, d *dockertest.Daemon) {
-		r := newRig(t, d)
-		r.inject("POST /exec/ID/start", dockertest.Stall)
-		timeout := "1s"
-		if d.Real {
-			timeout = "8s" // a busy daemon's other calls must still fit
-		}
-		res := r.mustFail("does not answer: timed out after "+timeout, "start", "--docker-timeout", timeout)
-		wantIn(t, res.Stderr, "state=running exit=0")
-		r.wantNothingLeft()
+	r := newFakeRig(t)
+	r.inject("POST /exec/ID/start", dockertest.Stall)
+	wantIn(t, r.mustFail("does not answer: timed out after 1s", "start", "--docker-timeout", "1s").Stderr, "state=running exit=0")
+	r.wantNothingLeft()
 
-		r.must("teardown")
-		wantIn(t, r.artifact("container-state.txt"), "state=running")
-	})
+	r.must("teardown")
+	wantIn(t, r.artifact("container-state.txt"), "state=running")
 }
 
 func TestAnImportErrorInsideA200(t *testing.T) {

@@ -88,6 +88,20 @@ func TestTeardownLosesNothingToARefusedLogsFolder(t *testing.T) {
 	r.wantNothingLeft()
 }
 
+func TestTwoEnginesWithOneStateFolder(t *testing.T) {
+	t.Parallel()
+	r := newFakeRig(t)
+	second := []string{"--container", "second", "--network", "second-net"}
+	r.must("start", "--without-capability", "boards")
+	r.must(append([]string{"start"}, second...)...)
+	r.Daemon.Kill(t, r.Container)
+
+	r.must(append([]string{"teardown"}, second...)...)
+	r.mustFail("conflicts with the policy that is kept", "start", "--capability", "boards")
+	r.must("teardown")
+	wantIn(t, r.artifact("container-state.txt"), "exit=137")
+}
+
 func TestTeardownShredsWithoutADaemon(t *testing.T) {
 	t.Parallel()
 	r := newFakeRig(t)
