@@ -10,8 +10,9 @@ import (
 )
 
 // Marker is in every text that no client may see: other projects' and
-// repositories' data, the values of variable groups and release variables, and
-// signed links. Names and ids are plain, so that a test can ask for them.
+// repositories' data, the values of variable groups and release variables, signed
+// links and group memberships. Names and ids are plain, so that a test can
+// ask for them.
 const Marker = "MUST-NOT-LEAK"
 
 // The job's own names, which are those of the recorded traces.

@@ -41,6 +41,9 @@ func (v view) API() string { return v.Org() + "/" + v.ProjectID + "/_apis" }
 // Param returns a query parameter, named in lower case.
 func (v view) Param(name string) string { return v.call.query.Get(name) }
 
+// After returns the segment that follows a literal of the route, if any.
+func (v view) After(literal string) string { return v.call.after(literal) }
+
 // Text reports whether the client asked for something other than JSON.
 func (v view) Text() bool { return !strings.Contains(v.call.Header.Get("Accept"), "json") }
 
