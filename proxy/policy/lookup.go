@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"ado-proxy/proxy/catalog"
 )
 
@@ -135,7 +137,10 @@ func newLookup(refs []Ref) Lookup {
 // Read returns an owner for each of the lookup's refs, from the body of a
 // success. A nil body means that the service found nothing.
 func (l Lookup) Read(body []byte) map[Ref]Owner {
-	root, _ := parseJSON(body)
+	var root gjson.Result
+	if _, err := findParts(body, nil); err == nil {
+		root = gjson.Parse(view(body))
+	}
 	if len(l.refs) == 1 {
 		return map[Ref]Owner{l.refs[0]: readOwner(l.refs[0].Kind, root).detached()}
 	}

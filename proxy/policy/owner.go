@@ -1,8 +1,6 @@
 package policy
 
 import (
-	"cmp"
-	"net/url"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -72,13 +70,13 @@ func readOwner(kind catalog.Kind, v gjson.Result) Owner {
 		o.exists, o.repository, o.repositoryID = true, nameOf(v.Get("name")), v.Get("id").Str
 		return o
 	case catalog.WikiName:
-		o := readReferences(v)
+		o := referencesOf(v).owner()
 		if t := v.Get("type").String(); t == "projectWiki" || t == "0" {
 			o.repository, o.repositoryID = "", "" // its hidden repository holds only the wiki
 		}
 		return o
 	case catalog.BranchPolicy:
-		o := readReferences(v)
+		o := referencesOf(v).owner()
 		for _, id := range v.Get("settings.scope.#.repositoryId").Array() {
 			if id.Type != gjson.Null {
 				o.scopes = append(o.scopes, strings.Clone(id.String()))
@@ -86,59 +84,6 @@ func readOwner(kind catalog.Kind, v gjson.Result) Owner {
 		}
 		return o
 	default:
-		return readReferences(v)
+		return referencesOf(v).owner()
 	}
-}
-
-// readReferences finds the project and repository that an object refers to,
-// under any of the names that the service's areas give them.
-func readReferences(v gjson.Result) Owner {
-	o, home, link := Owner{exists: true}, Owner{}, ""
-	for key, value := range v.ForEach {
-		switch key.Str {
-		case "project", "projectReference":
-			o.project, o.projectID = nameOf(value.Get("name")), value.Get("id").Str
-		case "projectName":
-			o.project = nameOf(value)
-		case "projectId":
-			o.projectID = value.Str
-		case "repository":
-			// A build may be of code on GitHub, which no grant covers or needs to.
-			if t := catalog.Lower(value.Get("type").Str); t == "" || t == "git" || t == "tfsgit" {
-				home = readOwner(catalog.Repository, value)
-				o.repository, o.repositoryID = home.repository, home.repositoryID
-			}
-		case "repositoryName":
-			o.repository = nameOf(value)
-		case "repositoryId":
-			o.repositoryID = value.Str
-		case "url":
-			link = value.Str
-		}
-	}
-	switch {
-	case o.namesProject():
-	case home.namesProject():
-		o.project, o.projectID = home.project, home.projectID
-	default:
-		o = o.inProject(projectInURL(link))
-	}
-	return o
-}
-
-// projectInURL returns the project segment of a REST URL, if it has one.
-func projectInURL(link string) string {
-	before, _, isREST := strings.Cut(strings.TrimPrefix(link, "https://"), "/_apis/")
-	host, path, _ := strings.Cut(before, "/")
-	switch {
-	case !isREST:
-		return ""
-	case strings.HasSuffix(host, catalog.HostMain) || strings.HasPrefix(path+"/", "DefaultCollection/"):
-		_, path, _ = strings.Cut(path, "/")
-	case !strings.HasSuffix(host, ".visualstudio.com"):
-		return ""
-	}
-	segment, _, _ := strings.Cut(path, "/")
-	decoded, _ := url.PathUnescape(segment)
-	return cmp.Or(decoded, segment)
 }

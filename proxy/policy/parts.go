@@ -1,18 +1,21 @@
 package policy
 
 import (
-	"regexp"
-	"slices"
+	"bytes"
+	"errors"
 	"strings"
+	"unsafe"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
 
 	"ado-proxy/proxy/catalog"
 )
 
-// maxDepth bounds how deep the rules follow a response. The service's deepest
-// are under 20.
+// maxDepth bounds a screened response's nesting. The service's deepest are under 20.
 const maxDepth = 64
+
+var errMisshapen = errors.New("the response does not have the form that its rules need")
 
 // part is a value that a rule speaks of.
 type part struct {
@@ -20,11 +23,11 @@ type part struct {
 	value gjson.Result
 	// start is where a cut begins: at the key, for an object's member.
 	start int
-	// holder is the text of the object or list that the value is in.
-	holder string
+	// refs are the value's own or, for [catalog.FromSource], its holder's.
+	refs *references
 }
 
-func (p part) end() int { return p.value.Index + len(p.value.Raw) }
+func (p *part) end() int { return p.value.Index + len(p.value.Raw) }
 
 // cursor is a rule and what is left of its path.
 type cursor struct {
@@ -32,90 +35,130 @@ type cursor struct {
 	rest []string
 }
 
-// walk visits a response once for all its rules.
+// walk reads a response once, to validate it and to find every rule's parts.
 type walk struct {
-	parts []part
-	// misshapen is set when a rule could not be applied, as when its list is not one.
-	misshapen bool
-	// escapes is set if a key might be spelled in a way that a search would miss.
-	escapes bool
+	decoder *jsontext.Decoder
+	text    string
+	parts   []part
+	// count is the response's own "count"; listed is set if it has a "value".
+	count  gjson.Result
+	listed bool
+	// cursors holds those of every level down to the present one.
+	cursors []cursor
 }
 
-var escapedLetter = regexp.MustCompile(`\\u00[4-7]`)
+// view returns body as a string without copying it, since a copy would double
+// the memory of every screened response. What outlives the body must be cloned.
+func view(body []byte) string { return unsafe.String(unsafe.SliceData(body), len(body)) }
 
-// findParts returns the parts in the order of the text, an outer one first.
-func findParts(root gjson.Result, rules []catalog.Rule) ([]part, bool) {
-	w := walk{escapes: escapedLetter.MatchString(root.Raw)}
-	var cursors []cursor
+// findParts takes one JSON object. Its parts are in the order of the text, an
+// outer one first.
+func findParts(body []byte, rules []catalog.Rule) (*walk, error) {
+	w := &walk{decoder: jsontext.NewDecoder(bytes.NewBuffer(body), jsontext.AllowInvalidUTF8(true)), text: view(body)}
+	needsList := false
 	for i := range rules {
-		rule := &rules[i]
-		if rule.At == "value[]" && rule.Shape != catalog.InPath && !hasKey(root, "value") {
-			return nil, false
-		}
-		if w.mayHold(root.Raw, rule.Steps) {
-			cursors = append(cursors, cursor{rule, rule.Steps})
-		}
+		w.cursors = append(w.cursors, cursor{&rules[i], rules[i].Steps})
+		needsList = needsList || rules[i].At == "value[]" && rules[i].Shape != catalog.InPath
 	}
-	w.visit(part{value: root, start: root.Index}, cursors, 0)
-	return w.parts, !w.misshapen
-}
-
-func hasKey(object gjson.Result, name string) bool {
-	for key := range object.ForEach {
-		if key.Str == name {
-			return true
-		}
+	if w.decoder.PeekKind() != '{' {
+		return nil, errMisshapen
 	}
-	return false
+	if _, err := w.visit(w.cursors, -1, 0); err != nil || needsList && !w.listed || strings.TrimSpace(w.text[w.offset():]) != "" {
+		return nil, errMisshapen
+	}
+	return w, nil
 }
 
-// mayHold is false if a key on the path is nowhere in the text, which is far
-// quicker to learn than to walk.
-func (w *walk) mayHold(text string, path []string) bool {
-	return w.escapes || !slices.ContainsFunc(path, func(step string) bool {
-		return step != "[]" && step[0] != '*' && !strings.Contains(text, step)
-	})
+func (w *walk) offset() int { return int(w.decoder.InputOffset()) }
+
+// skip reads the next name or value whole, and returns where it starts.
+func (w *walk) skip() (int, error) {
+	raw, err := w.decoder.ReadValue()
+	return w.offset() - len(raw), err
 }
 
-func (w *walk) visit(at part, cursors []cursor, depth int) {
-	v, descend := at.value, false
+// visit reads the next value and returns where it starts. keyAt is where its
+// key does, or -1.
+func (w *walk) visit(cursors []cursor, keyAt, depth int) (start int, err error) {
+	kind, first, descend := w.decoder.PeekKind(), len(w.parts), false
+	nested := kind == '{' || kind == '['
 	for _, c := range cursors {
 		switch {
 		case len(c.rest) == 0:
-			// A null says nothing, but one in a list would still be counted.
-			if v.Type != gjson.Null || at.start == v.Index {
-				at.rule = c.rule
-				w.parts = append(w.parts, at)
+			// A null member says nothing, but a null in a list would still be counted.
+			if kind != 'n' || keyAt < 0 {
+				w.parts = append(w.parts, part{rule: c.rule})
 			}
-		case c.rest[0] == "**":
-			descend = descend || v.Type == gjson.JSON && w.mayHold(v.Raw, c.rest)
-		case v.Type != gjson.JSON: // such as a variable group given by its id
-			w.misshapen = w.misshapen || c.rest[0] == "[]" && v.Type != gjson.Null
-		case (c.rest[0] == "[]") != v.IsArray() && c.rest[0] != "*":
-			w.misshapen = true
-		default:
-			descend = true
+		case c.rest[0] == "[]" && kind != '[' && kind != 'n', c.rest[0] != "[]" && c.rest[0][0] != '*' && kind == '[':
+			return 0, errMisshapen
 		}
+		descend = nested
 	}
-	if !descend {
-		return
-	}
-	if depth == maxDepth {
-		w.misshapen = true
-		return
-	}
+	own := len(w.parts)
 
-	next := make([]cursor, 0, 8)
-	isArray := v.IsArray()
-	for key, child := range v.ForEach {
-		step, childStart := key.Str, key.Index
-		if isArray {
-			step, childStart = "[]", child.Index
-		}
-		if next = advance(next[:0], cursors, step); len(next) > 0 {
-			w.visit(part{value: child, start: childStart, holder: v.Raw}, next, depth+1)
+	var refs references
+	if descend {
+		start, err = w.enter(cursors, &refs, depth)
+	} else {
+		start, err = w.skip()
+	}
+	if err != nil {
+		return 0, err
+	}
+	for i := first; i < own; i++ {
+		p := &w.parts[i]
+		p.value, p.start, p.refs = w.valueAt(start), start, new(refs)
+		if keyAt >= 0 {
+			p.start = keyAt
 		}
 	}
+	return start, nil
+}
+
+// valueAt returns the value that has just been read.
+func (w *walk) valueAt(start int) gjson.Result {
+	v := gjson.Parse(w.text[start:w.offset()])
+	v.Index = start
+	return v
+}
+
+// enter reads an object or a list member by member.
+func (w *walk) enter(cursors []cursor, refs *references, depth int) (int, error) {
+	open, err := w.decoder.ReadToken()
+	if err != nil || depth == maxDepth {
+		return 0, errMisshapen
+	}
+	start, isObject, level := w.offset()-1, open.Kind() == '{', len(w.cursors)
+	var held []int // the parts that are judged by this object's references
+	for kind := w.decoder.PeekKind(); kind != '}' && kind != ']'; kind = w.decoder.PeekKind() {
+		key, keyAt := "[]", -1
+		if isObject {
+			if keyAt, err = w.skip(); err != nil {
+				return 0, err
+			}
+			key = w.valueAt(keyAt).Str
+		}
+		w.cursors = advance(w.cursors[:level], cursors, key)
+		first := len(w.parts)
+		valueAt, err := w.visit(w.cursors[level:], keyAt, depth+1)
+		if err != nil {
+			return 0, err
+		}
+		if first < len(w.parts) && w.parts[first].start == keyAt && w.parts[first].rule.Shape == catalog.FromSource {
+			held = append(held, first)
+		}
+		refs.note(key, w.text[valueAt:w.offset()])
+		if depth == 0 && key == "count" {
+			w.count = w.valueAt(valueAt)
+		}
+		w.listed = w.listed || depth == 0 && key == "value"
+	}
+	for _, i := range held {
+		*w.parts[i].refs = *refs
+	}
+	w.cursors = w.cursors[:level]
+	_, err = w.decoder.ReadToken()
+	return start, err
 }
 
 // advance appends the cursors that survive one step down.

@@ -10,10 +10,11 @@ import (
 	"ado-proxy/proxy/catalog"
 )
 
-// keeps reports whether a value of the given shape is ours.
-func (p *proof) keeps(shape catalog.Shape, v gjson.Result) bool {
+// keeps reports whether a part of a response is ours.
+func (p *proof) keeps(part *part) bool {
+	v := part.value
 	is := func(kind catalog.Kind) bool { return p.owns(kind, readOwner(kind, v)) }
-	switch shape {
+	switch part.rule.Shape {
 	case catalog.AProject:
 		return is(catalog.Project)
 	case catalog.ARepository:
@@ -29,23 +30,23 @@ func (p *proof) keeps(shape catalog.Shape, v gjson.Result) bool {
 	case catalog.AWorkItemRef:
 		return p.ownsWorkItem(v.Get("id").String())
 	case catalog.AWorkItemLink:
-		source, target := v.Get("source"), p.keeps(catalog.AWorkItemRef, v.Get("target"))
-		return (source.Type == gjson.Null || p.keeps(catalog.AWorkItemRef, source)) && target
+		source, target := v.Get("source"), p.ownsWorkItem(v.Get("target.id").String())
+		return (source.Type == gjson.Null || p.ownsWorkItem(source.Get("id").String())) && target
 	case catalog.ARelation:
 		return p.keepsRelation(v.Get("rel").Str, v.Get("url").Str)
 	case catalog.OfProject:
-		return p.grantsProject(readReferences(v))
+		return p.grantsProject(part.refs.owner())
 	case catalog.OfRepository:
-		return p.grantsRepository(readReferences(v))
+		return p.grantsRepository(part.refs.owner())
 	case catalog.AWikiHit:
-		return p.grantsProject(readReferences(v)) && p.ownsWiki(v.Get("wiki.id").Str)
+		return p.grantsProject(part.refs.owner()) && p.ownsWiki(v.Get("wiki.id").Str)
 	case catalog.AnEvaluation:
 		id := catalog.ReviewID(v.Get("artifactId").Str)
 		return id != "" && p.owns(catalog.PullRequest, p.owner(p.ref(catalog.PullRequest, id)))
 	case catalog.FromSource:
-		return p.grantsSource(readReferences(v))
+		return v.Raw == "{}" || p.grantsSource(part.refs.owner())
 	case catalog.InPath:
-		o := readReferences(v)
+		o := part.refs.owner()
 		if p.repository != "" {
 			return !o.namesRepository() || p.grantsRepository(o)
 		}
@@ -64,7 +65,7 @@ func (p *proof) keepsWorkItem(v gjson.Result) bool {
 	if p.subject.Kind == catalog.WorkItem {
 		return p.ownsWorkItem(p.subject.ID)
 	}
-	return p.keeps(catalog.AWorkItemRef, v)
+	return p.ownsWorkItem(v.Get("id").String())
 }
 
 func (p *proof) historical() bool {
