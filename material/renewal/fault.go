@@ -43,7 +43,7 @@ func unreachable(service string, err error) *fault {
 		why, f.transient = refusal.Error(), refusal >= http.StatusInternalServerError
 	} else if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
 		why, f.transient = "its certificate is not trusted", false
-		f.hint = "if a proxy inspects TLS, pass its root with --upstream-ca-file"
+		f.hint = "if a proxy inspects TLS, pass its root with --renewal-ca-file"
 	} else if _, ok := errors.AsType[*net.DNSError](err); ok {
 		why = "a host name does not resolve"
 	} else if errors.Is(err, syscall.ECONNREFUSED) {
