@@ -1,0 +1,102 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+)
+
+// newJob insists on a throw-away daemon, because trials remove the engine's
+// image and claim a subnet.
+func (b *bench) newJob(ctx context.Context, s site) (*script, error) {
+	if os.Getenv("ADO_PROXY_TEST_DOCKER") == "" {
+		return nil, fmt.Errorf("%w: run under .ci/with-docker", errAbsent)
+	}
+	return b.newScript(ctx, s), nil
+}
+
+// imageJob is a job that finds the engine's image present.
+func (b *bench) imageJob(ctx context.Context) (*script, error) {
+	j, err := b.newJob(ctx, site{dir: b.dir})
+	if err != nil || b.image != "" {
+		return j, err
+	}
+	defer j.anyway(j.binary, "teardown")
+	j.output(j.binary, "start")
+	if image := j.output("docker", "inspect", "--type=container", "--format={{.Config.Image}}", j.name); j.err == nil {
+		b.image = image
+	}
+	return j, j.err
+}
+
+func (b *bench) steps(first bool) trial {
+	return func(ctx context.Context) (figures, error) {
+		j, err := b.imageJob(ctx)
+		if err != nil {
+			return nil, err
+		}
+		defer j.anyway(j.binary, "teardown")
+		if first {
+			j.output("docker", "rmi", "--force", b.image)
+		}
+		f := figures{}
+		f[startTime] = j.time(j.binary, "provision") + j.time(j.binary, "start")
+		f[preflightTime] = j.time(j.binary, "preflight")
+		f[statusTime] = j.time(j.binary, "status")
+		f[teardownTime] = j.time(j.binary, "teardown")
+		return f, j.err
+	}
+}
+
+// bareDocker does the least that could be called the same: one network, and one
+// container of the same image, with no hardening, secrets or evidence.
+func (b *bench) bareDocker(ctx context.Context) (figures, error) {
+	j, err := b.imageJob(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer j.anyway("docker", "network", "rm", j.name)
+	defer j.anyway("docker", "rm", "--force", j.name)
+	f := figures{}
+	f[startTime] = j.time("docker", "network", "create", "--internal", j.name) +
+		j.time("docker", "run", "--detach", "--name", j.name, "--network", j.name, "--entrypoint", "ado-proxy", b.image,
+			"proxy", "--control-socket", "/engine.sock", "--upstream-proxy", "http://"+loopback+":1")
+	// The daemon's own time is that of one exec, less the time that the client takes to start.
+	f[preflightTime] = j.time("docker", "exec", j.name, "ado-proxy", "--version") - j.time("docker", "--version")
+	f[statusTime] = f[preflightTime]
+	f[teardownTime] = j.time("docker", "rm", "--force", j.name) + j.time("docker", "network", "rm", j.name)
+	return f, j.err
+}
+
+// container launches the engine as a pipeline does, and attaches it to a second
+// network as AWF does. The hop listens on that network's gateway.
+func (b *bench) container(ctx context.Context, s site) (server, error) {
+	const subnet, gateway = "10.214.0.0/24", "10.214.0.1"
+	j, err := b.newJob(ctx, s)
+	if err != nil {
+		return server{}, err
+	}
+	outer := j.name + "-outer"
+	stop := func() {
+		j.anyway(j.binary, "teardown")
+		j.anyway("docker", "network", "rm", outer)
+	}
+	j.output("docker", "network", "create", "--internal", "--subnet", subnet, "--gateway", gateway, outer)
+	hop, err := startHop(ctx, gateway, s.service, s.load.link)
+	j.err = errors.Join(j.err, err)
+	j.output(j.binary, "start", "--upstream-proxy", "http://"+hop, "--upstream-ca-file", s.path("upstream.pem"))
+	j.output("docker", "network", "connect", outer, j.name)
+	inspect := func(field string) string {
+		return j.output("docker", "inspect", "--type=container", "--format={{"+field+"}}", j.name)
+	}
+	ip := inspect(fmt.Sprintf("(index .NetworkSettings.Networks %q).IPAddress", j.name))
+	pid, _ := strconv.Atoi(inspect(".State.Pid")) // without it there is no figure for memory
+	ca, err := os.ReadFile(s.path("public/ado-proxy-ca.pem"))
+	if err = errors.Join(j.err, err); err != nil {
+		stop()
+		return server{}, err
+	}
+	return server{tlsAddr: ip + ":443", proxyAddr: ip + ":11080", ca: ca, pid: pid, stop: stop}, nil
+}

@@ -1,0 +1,61 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"ado-proxy/proxy/catalog"
+)
+
+// A script runs commands until one fails. It is one job, with names of its own.
+type script struct {
+	site
+	ctx          context.Context
+	binary, name string
+	env          []string
+	err          error
+}
+
+func (b *bench) newScript(ctx context.Context, s site) *script {
+	name := filepath.Base(b.dir)
+	return &script{site: s, ctx: ctx, binary: b.binary, name: name, err: s.writeInputs(catalog.V2), env: []string{
+		"PATH=" + os.Getenv("PATH"), "HOME=" + s.dir, "DOCKER_HOST=" + os.Getenv("DOCKER_HOST"),
+		"ADO_PROXY_CONTAINER=" + name, "ADO_PROXY_NETWORK=" + name, "ADO_PROXY_PEERS=" + name,
+		"ADO_PROXY_PUBLIC_DIR=" + s.path("public"), "ADO_PROXY_AGENT_WRITABLE=" + s.path("public"),
+		"ADO_PROXY_POLICY=" + s.path("policy.json"), "ADO_PROXY_BEARER=" + bearer(),
+		// Nothing is sent there, unless the job names a real hop.
+		"ADO_PROXY_UPSTREAM_PROXY=http://" + loopback + ":1",
+	}}
+}
+
+// output runs a command, and returns what it printed.
+func (s *script) output(command ...string) string {
+	if s.err != nil {
+		return ""
+	}
+	cmd := exec.CommandContext(s.ctx, command[0], command[1:]...)
+	cmd.Env = s.env
+	output, err := cmd.CombinedOutput()
+	if err != nil {
+		s.err = fmt.Errorf("%s: %w\n%s", strings.Join(command, " "), err, output)
+	}
+	return strings.TrimSpace(string(output))
+}
+
+// time runs a command, and returns the milliseconds that it took.
+func (s *script) time(command ...string) float64 {
+	began := time.Now()
+	s.output(command...)
+	return milliseconds(time.Since(began))
+}
+
+// anyway runs a command that cleans up, also after a failure or a signal.
+func (s *script) anyway(command ...string) {
+	fresh := script{ctx: context.WithoutCancel(s.ctx), env: s.env}
+	fresh.output(command...)
+}
