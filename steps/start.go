@@ -59,10 +59,12 @@ func (s Start) Run(ctx context.Context) (err error) {
 	if err := docker.Vacate(ctx, docker.RenewerName(), docker.Container); err != nil {
 		return causeOf(ctx, err)
 	}
-	if err := teardown.BeginRun(launch.state, docker.Container); err != nil {
+	launched, err := teardown.BeginRun(launch.state, docker.Container)
+	if err != nil {
 		return err
 	}
 	defer s.abandonOnError(ctx, docker, &err)
+	defer launched()
 
 	engine, err := docker.LaunchEngine(ctx, launch.spec)
 	if err != nil {

@@ -5,8 +5,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"io/fs"
-	"os"
 	"path/filepath"
 
 	"ado-proxy/proxy/decision"
@@ -22,24 +20,8 @@ const (
 	summaryFile = "ado-proxy-audit.md"
 )
 
-// uncollected ends the name of a marker in the state folder, which says that
-// any artifacts are from before that engine's run.
-const uncollected = ".uncollected"
-
 // maxLogLines is far more than the lifecycle lines of the longest run.
 const maxLogLines = 100_000
-
-// BeginRun makes the next teardown replace the artifacts that it finds, where
-// it would otherwise take them for this run's and keep them.
-func BeginRun(state folder.Folder, engine string) error {
-	return state.Write(engine+uncollected, 0o600, nil)
-}
-
-// Pending reports whether any run that uses the state folder awaits teardown.
-func Pending(stateDir string) bool {
-	markers, _ := fs.Glob(os.DirFS(stateDir), "*"+uncollected) // the pattern is valid
-	return len(markers) > 0
-}
 
 // evidence writes each artifact once in a run, so a repeated teardown adds
 // only what is missing. The zero value saves nothing.
@@ -51,7 +33,7 @@ type evidence struct {
 // openEvidence records the engine's state as it was found.
 func openEvidence(logs folder.Folder, stateDir string, engine topology.Container) (evidence, error) {
 	marker := filepath.Join(stateDir, engine.Name+uncollected)
-	if _, err := os.Lstat(marker); err == nil || (engine.Exists() && !engine.Ours) {
+	if exists(marker) || (engine.Exists() && !engine.Ours) {
 		for _, name := range []string{audit.StateFile, audit.LogFile, renewerLog, gatewayLog, summaryFile, decision.FileName} {
 			if err := folder.Remove(logs.Path(name)); err != nil {
 				return evidence{}, err
@@ -96,9 +78,9 @@ func (e evidence) saveDecisions(ctx context.Context, d *topology.Docker, engine 
 	return d.CopyDecisions(ctx, engine, func(log io.Reader) error { return e.logs.Copy(decision.FileName, 0o644, log) })
 }
 
-func (e evidence) summarize() (path, counts string, err error) {
+func (e evidence) summarize() (Outcome, error) {
 	if !e.open {
-		return "", "", nil
+		return Outcome{}, nil
 	}
 	report, err := audit.Read(e.logs.Path("."))
 	var page bytes.Buffer
@@ -109,7 +91,8 @@ func (e evidence) summarize() (path, counts string, err error) {
 		err = e.logs.Write(summaryFile, 0o644, page.Bytes())
 	}
 	if err != nil {
-		return "", "", fmt.Errorf("write the audit: %w", err)
+		return Outcome{}, fmt.Errorf("write the audit: %w", err)
 	}
-	return e.logs.Path(summaryFile), fmt.Sprintf("%d allowed, %d denied, %d failed", report.AllowCount, report.DenyCount, report.ErrorCount), nil
+	counts := fmt.Sprintf("%d allowed, %d denied, %d failed", report.AllowCount, report.DenyCount, report.ErrorCount)
+	return Outcome{Summary: e.logs.Path(summaryFile), Counts: counts}, nil
 }

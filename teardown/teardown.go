@@ -38,9 +38,10 @@ type Outcome struct {
 // Run overlaps the daemon's slow calls wherever their order does not matter.
 func (t Teardown) Run(ctx context.Context) (Outcome, error) {
 	d := t.Docker
+	markerErr := awaitKilledStart(t.StateDir, d.Container)
 	engine, engineErr := d.Inspect(ctx, d.Container)
 	renewer, renewerErr := d.Inspect(ctx, d.RenewerName())
-	failures := multierror.Append(nil, engineErr, renewerErr)
+	failures := multierror.Append(nil, markerErr, engineErr, renewerErr)
 	if err := cmp.Or(d.CheckOwner(engine), d.CheckOwner(renewer)); err != nil {
 		// Another job has the names, and perhaps the network, but not our labels.
 		return Outcome{}, multierror.Append(failures, err, d.RemoveContainers(ctx, topology.WithVolumes))
@@ -59,22 +60,18 @@ func (t Teardown) Run(ctx context.Context) (Outcome, error) {
 	stopping.Go(func() error { return t.stopGateway(ctx, e) })
 	failures = multierror.Append(failures, stopping.Wait())
 
-	var rest multierror.Group
-	rest.Go(func() error { return d.RemoveNetworks(ctx) })
-	rest.Go(func() error { return e.saveLog(ctx, d, engine, audit.LogFile) })
-	rest.Go(func() error { return e.saveLog(ctx, d, renewer, renewerLog) })
+	// Stopped containers have left their networks, which are the slowest to go.
+	var removing, saving multierror.Group
+	removing.Go(func() error { return d.RemoveNetworks(ctx) })
+	saving.Go(func() error { return e.saveLog(ctx, d, engine, audit.LogFile) })
+	saving.Go(func() error { return e.saveLog(ctx, d, renewer, renewerLog) })
 	decisionsErr := e.saveDecisions(ctx, d, engine)
-	failures = multierror.Append(failures, decisionsErr, rest.Wait())
+	failures = multierror.Append(failures, decisionsErr, saving.Wait())
 
-	outcome := Outcome{Warning: warning(engine, engineErr)}
-	var last multierror.Group
-	last.Go(func() (err error) {
-		outcome.Summary, outcome.Counts, err = e.summarize()
-		return err
-	})
-	last.Go(func() error { return t.remove(ctx, e.open && decisionsErr == nil, renewer, engine) })
-	failures = multierror.Append(failures, last.Wait())
-	return outcome, failures.ErrorOrNil()
+	removing.Go(func() error { return t.remove(ctx, e.open && decisionsErr == nil, renewer, engine) })
+	outcome, err := e.summarize()
+	outcome.Warning = warning(engine, engineErr)
+	return outcome, multierror.Append(failures, err, removing.Wait()).ErrorOrNil()
 }
 
 func (t Teardown) stopGateway(ctx context.Context, e evidence) error {

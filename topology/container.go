@@ -126,8 +126,7 @@ func (d *Docker) Logs(ctx context.Context, c Container, lines int) ([]byte, erro
 	return RedactGatewayKey(log.Bytes()), d.failed(err, "read the log of %q", c.Name)
 }
 
-// Diagnose adds a container's state and the end of its log to an error. The
-// lines are indented, so that none can pass for one of ours.
+// Diagnose adds a container's state and the end of its log to an error.
 func (d *Docker) Diagnose(ctx context.Context, name string, cause error) error {
 	c, err := d.Inspect(ctx, name)
 	if err != nil || !c.Exists() {
@@ -137,9 +136,5 @@ func (d *Docker) Diagnose(ctx context.Context, name string, cause error) error {
 	if err != nil {
 		log = []byte(err.Error())
 	}
-	var quoted strings.Builder
-	for line := range bytes.Lines(log) {
-		fmt.Fprintf(&quoted, "\n  | %.2000s", bytes.TrimRight(line, "\r\n"))
-	}
-	return fmt.Errorf("%w\n  %s: %s%s", cause, name, c.StateLine(), quoted.String())
+	return fmt.Errorf("%w\n  %s: %s%s", cause, name, c.StateLine(), quoteLog(log))
 }

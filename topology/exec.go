@@ -69,15 +69,21 @@ func (d *Docker) exec(ctx context.Context, id, socket string, request control.Re
 	defer stream.Close()
 	defer context.AfterFunc(ctx, stream.Close)()
 
-	stdout, demultiplexed := io.Pipe()
-	defer stdout.Close()
+	pipe, demultiplexed := io.Pipe()
+	defer pipe.Close()
 	go func() {
 		var stderr bytes.Buffer
 		_, err := stdcopy.StdCopy(demultiplexed, &stderr, stream.Reader)
 		demultiplexed.CloseWithError(cmp.Or(err, fmt.Errorf("the exec ended, saying %.400q", bytes.TrimSpace(stderr.Bytes()))))
 	}()
-	return control.Call(struct {
+	var stdout bytes.Buffer
+	status, err := control.Call(struct {
 		io.Reader
 		io.Writer
-	}{stdout, stream.Conn}, request)
+	}{io.TeeReader(pipe, &stdout), stream.Conn}, request)
+	// An exec that cannot start gets the runtime's complaint in place of a reply.
+	if complaint := bytes.TrimSpace(stdout.Bytes()); len(complaint) > 0 && complaint[0] != '{' {
+		err = fmt.Errorf("%.400s", complaint)
+	}
+	return status, err
 }

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 )
 
 // Fault is what a [Tap] does to a call.
@@ -29,6 +30,8 @@ const (
 	Hang Fault = "hang"
 	// Drop lets the daemon act, then closes the connection without its answer.
 	Drop Fault = "drop"
+	// Late lets the call through after half a second.
+	Late Fault = "late"
 	// Stall opens the answer's stream, and then neither writes to it nor closes it.
 	Stall Fault = "stall"
 	// FailInStream answers 200, with [Injected] as an error in the progress stream.
@@ -104,6 +107,9 @@ func (tap *Tap) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	defer cancel()
 
 	switch tap.record(r) {
+	case Late:
+		time.Sleep(500 * time.Millisecond)
+		fallthrough
 	case Pass:
 		tap.daemon.ServeHTTP(w, r.WithContext(ctx))
 	case Fail:

@@ -7,7 +7,6 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -107,10 +106,10 @@ func TestARedirectedContainerHasNoOtherRoute(t *testing.T) {
 func (r *rig) startOutside() string {
 	t := r.t
 	realpart.Need(t, "ip")
-	const script = `ip link add far type veth peer name outside netns "$1" && ip address add 10.214.0.2/24 dev far && ip link set far up &&
-		nsenter --net="/proc/$1/ns/net" sh -c 'ip address add 10.214.0.1/24 dev outside && ip link set outside up' &&
-		echo ready && exec "$0" httpd -f -h "$2"`
-	server := r.command(realpart.Need(t, "unshare"), "--net", "sh", "-c", script, realpart.Need(t, "busybox"), strconv.Itoa(os.Getpid()), t.TempDir())
+	const script = `ip link add far type veth peer name outside netns /proc/self/fd/3 && ip address add 10.214.0.2/24 dev far && ip link set far up &&
+		nsenter --net=/proc/self/fd/3 sh -c 'ip address add 10.214.0.1/24 dev outside && ip link set outside up' &&
+		echo ready && exec "$0" httpd -f -h "$1"`
+	server := r.command("sh", "-c", `exec unshare --net "$@" 3</proc/self/ns/net`, "-", "sh", "-c", script, realpart.Need(t, "busybox"), t.TempDir())
 	stdout, err := server.StdoutPipe()
 	check(t, err)
 	check(t, server.Start())

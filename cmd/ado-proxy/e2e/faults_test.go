@@ -5,7 +5,6 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
-	"sync"
 	"syscall"
 	"testing"
 
@@ -57,6 +56,9 @@ func TestAFaultAtEveryCallOfEveryStep(t *testing.T) {
 	jobBefore := func(t *testing.T, step string, hasImage bool) (r *rig, jobToken string) {
 		r = newRig(t, dockertest.Fake(t, dockertest.Options{FirstSubnet: 30, HasImage: hasImage}))
 		jobToken = r.withRenewal()
+		if hasImage {
+			r.Env["ADO_PROXY_IMAGE"] = "ado-proxy:given"
+		}
 		if step == "start" {
 			r.must("provision")
 		} else {
@@ -69,7 +71,7 @@ func TestAFaultAtEveryCallOfEveryStep(t *testing.T) {
 		clean, _ := jobBefore(t, step, false)
 		for _, target := range clean.callsOf(step) {
 			route, n := clean.generic(target), target.N
-			// Importing is slow, so it is left to the calls that it affects.
+			// Making the image is slow, so it is left to the calls that it affects.
 			hasImage := step != "start" || !strings.HasSuffix(route, "/create") || strings.Contains(route, "networks")
 			for _, fault := range []dockertest.Fault{dockertest.Fail, dockertest.Hang, dockertest.Drop} {
 				tests[fmt.Sprintf("%s/%s %d/%s", step, strings.ReplaceAll(route, "/", " "), n, fault)] = func(t *testing.T) {
@@ -120,7 +122,9 @@ func (r *rig) wantFirstCause(step string, fault dockertest.Fault) {
 func TestASignalAtEveryPhaseOfStart(t *testing.T) {
 	t.Parallel()
 	dockertest.Each(t, func(t *testing.T, d *dockertest.Daemon) {
-		newRig(t, d).must("start") // the image now exists, so every start makes the same calls
+		if d.Real {
+			newRig(t, d).must("start") // the image now exists, so every start makes the same calls
+		}
 		clean := newRig(t, d)
 		tests := map[string]func(*testing.T){}
 		for _, target := range clean.callsOf("start") {
@@ -142,22 +146,19 @@ func TestASignalAtEveryPhaseOfStart(t *testing.T) {
 
 func (r *rig) signalStart(route string, n int, signal syscall.Signal) {
 	r.must("provision")
-	var launched sync.WaitGroup
-	launched.Add(1)
-	var start *exec.Cmd
+	started := make(chan *exec.Cmd, 1)
 	r.Tap.Inject(func(call dockertest.Call) dockertest.Fault {
 		if r.generic(call) == route && call.N == n {
-			launched.Wait()
-			_ = start.Process.Signal(signal)
+			_ = (<-started).Process.Signal(signal)
 			if strings.HasSuffix(route, "/exec/ID/start") { // or the last answer could outrun the signal
 				return dockertest.Stall
 			}
 		}
 		return dockertest.Pass
 	})
-	start = r.command(r.Binary, "start")
+	start := r.command(r.Binary, "start")
 	wait := r.launch(start)
-	launched.Done()
+	started <- start
 	res := wait()
 	r.Tap.Settle()
 	r.Tap.Inject(nil)
@@ -174,6 +175,26 @@ func (r *rig) signalStart(route string, n int, signal syscall.Signal) {
 		wantIn(r.t, failures, "was never fed")
 	}
 	r.must("teardown")
+	r.wantNothingLeft()
+}
+
+func TestACreateThatOutlastsAKilledStart(t *testing.T) {
+	t.Parallel()
+	r := newFakeRig(t)
+	started := make(chan *exec.Cmd, 1)
+	r.Tap.Inject(func(call dockertest.Call) dockertest.Fault {
+		if call.Route != "POST /networks/create" {
+			return dockertest.Pass
+		}
+		_ = (<-started).Process.Kill()
+		return dockertest.Late
+	})
+	start := r.command(r.Binary, "start")
+	wait := r.launch(start)
+	started <- start
+	wait()
+	r.must("teardown")
+	r.Tap.Settle()
 	r.wantNothingLeft()
 }
 

@@ -271,3 +271,11 @@ func TestADaemonThatCannotSeeTheRunnersFiles(t *testing.T) {
 	}
 	r.wantNothingLeft()
 }
+
+func TestAnImageWithoutTheProgram(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, dockertest.Real(t))
+	r.mustFail("executable file not found", "start", "--image", r.Daemon.HostImage(t))
+	r.wantNothingLeft()
+	wantIn(t, r.artifact("container-state.txt"), "state=created")
+}
