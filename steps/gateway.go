@@ -120,11 +120,15 @@ func (g Gateway) await(ctx context.Context, docker *topology.Docker, c topology.
 	for {
 		failed, cause := plan.Failed(waiting)
 		if len(failed) > 0 {
-			return nil, fmt.Errorf("the gateway could not start %s\nhint: its log, below, has each server's error; check that their images are pulled", strings.Join(failed, ", "))
+			err := fmt.Errorf("the gateway could not start %s\nhint: see the logs below, and check that each image is pulled", strings.Join(failed, ", "))
+			for _, server := range failed {
+				err = docker.DiagnoseServer(ctx, c, server, err)
+			}
+			return nil, err
 		}
 		now, err := docker.Inspect(ctx, c.ID)
 		if err != nil || !now.Running() {
-			return nil, cmp.Or(err, fmt.Errorf("container %q ended as it started\nhint: its log, below, says what it disliked", c.Name))
+			return nil, cmp.Or(err, fmt.Errorf("container %q ended as it started\nhint: its log, below, has the cause", c.Name))
 		}
 		if cause == nil {
 			stdout, err := docker.GatewayStdout(ctx, c)

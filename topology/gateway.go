@@ -24,7 +24,8 @@ import (
 const DefaultGateway = "awmg-mcpg"
 
 const (
-	dockerSocket = "/var/run/docker.sock"
+	dockerSocket  = "/var/run/docker.sock"
+	gatewayLogDir = "/tmp/gh-aw/mcp-logs"
 	// variablesLabel names the gateway's variables that may be secrets.
 	variablesLabel = "ado-proxy.variables"
 )
@@ -87,7 +88,7 @@ func (d *Docker) gatewayBlueprint(spec GatewaySpec) blueprint {
 		config: container.Config{
 			Image:        spec.Image,
 			Entrypoint:   []string{"/app/awmg"},
-			Cmd:          []string{"--routed", "--listen", "0.0.0.0:" + number, "--config-stdin", "--log-dir", "/tmp/gh-aw/mcp-logs"},
+			Cmd:          []string{"--routed", "--listen", "0.0.0.0:" + number, "--config-stdin", "--log-dir", gatewayLogDir},
 			Env:          env,
 			Labels:       labels,
 			ExposedPorts: nat.PortSet{port: {}},

@@ -140,19 +140,19 @@ func TestWrapperNeverRunsItself(t *testing.T) {
 
 func TestWrapperFindsAWritableConfigFolder(t *testing.T) {
 	box := newSandbox(t, clients.Settings{})
-	base := append(box.env, "SHOW=AZURE_CONFIG_DIR AZURE_EXTENSION_DIR")
+	box.env = append(box.env, "SHOW=AZURE_CONFIG_DIR AZURE_EXTENSION_DIR")
 	ours := filepath.Join(box.dir, "ado-proxy-az")
 	for given, want := range map[string][]string{
 		"":            {ours, "/nonexistent/.azure/cliextensions"},
 		"/dev/null/x": {ours, "/dev/null/x/cliextensions"},
 		box.dir:       {box.dir, box.dir + "/cliextensions"},
 	} {
-		box.env = append(base, "AZURE_CONFIG_DIR="+given)
+		box.env = append(box.env, "AZURE_CONFIG_DIR="+given) // the last value counts
 		if got, stderr, _ := box.run(t, box.wrapper, "rest"); !slices.Equal(got, want) {
 			t.Errorf("AZURE_CONFIG_DIR=%s: got %q, want %q: %s", given, got, want, stderr)
 		}
 	}
-	box.env = append(base, "TMPDIR=/dev/null")
+	box.env = append(box.env, "AZURE_CONFIG_DIR=", "TMPDIR=/dev/null")
 	if _, stderr, status := box.run(t, box.wrapper, "rest"); status != 1 || !strings.Contains(stderr, "set AZURE_CONFIG_DIR") {
 		t.Errorf("status %d: %s", status, stderr)
 	}

@@ -57,7 +57,7 @@ func (p Plan) AgentConfig(stdout io.Reader, container string) ([]byte, error) {
 			URL       string                    `json:"url"`
 			Tools     []string                  `json:"tools"`
 			IsDefault bool                      `json:"isDefaultServer"`
-			Rest      map[string]jsontext.Value `json:",embed"`
+			Rest      map[string]jsontext.Value `json:",embed"` //nolint:staticcheck // it does not know this option
 		} `json:"mcpServers"`
 	}
 	if json.UnmarshalDecode(jsontext.NewDecoder(stdout), &doc) != nil {

@@ -6,6 +6,7 @@
 package gateway
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"regexp"
@@ -35,7 +36,7 @@ type settings struct {
 	APIKey string `json:"apiKey,omitempty"`
 	// AgentID is the newer name of APIKey.
 	AgentID string                    `json:"agentId,omitempty"`
-	Rest    map[string]jsontext.Value `json:",embed"`
+	Rest    map[string]jsontext.Value `json:",embed"` //nolint:staticcheck // it does not know this option
 }
 
 type server struct {
@@ -46,10 +47,20 @@ type server struct {
 	EntrypointArgs []string `json:"entrypointArgs,omitempty"`
 	Mounts         []string `json:"mounts,omitempty"`
 	// Args go to `docker run`.
-	Args []string `json:"args,omitempty"`
-	// Env takes an empty value from the gateway's own environment.
-	Env  map[string]string         `json:"env,omitempty"`
-	Rest map[string]jsontext.Value `json:",embed"`
+	Args []string                  `json:"args,omitempty"`
+	Env  map[string]envValue       `json:"env,omitempty"`
+	Rest map[string]jsontext.Value `json:",embed"` //nolint:staticcheck // it does not know this option
+}
+
+// envValue, if empty, passes on the step's variable of that name.
+type envValue string
+
+// UnmarshalJSONFrom keeps a null from passing for an empty value.
+func (*envValue) UnmarshalJSONFrom(d *jsontext.Decoder) error {
+	if d.PeekKind() == 'n' {
+		return errors.New("null")
+	}
+	return errors.ErrUnsupported // decode it as usual
 }
 
 func parse(template []byte) (config, error) {

@@ -55,7 +55,7 @@ func (r Run) safeOutputs(o SafeOutputs) server {
 		EntrypointArgs: append(command, "/safeoutputs", o.WorkDir),
 		Mounts:         []string{o.Binary + ":/usr/local/bin/ado-aw:ro", o.WorkDir + ":" + o.WorkDir + ":rw", o.OutputDir + ":/safeoutputs:rw"},
 		Args:           append(r.hardening("none"), "-w", o.WorkDir),
-		Env:            map[string]string{"HOME": "/tmp"},
+		Env:            map[string]envValue{"HOME": "/tmp"},
 	}
 }
 
@@ -85,6 +85,6 @@ func (r Run) azureDevOps(a AzureDevOps, engine Engine) server {
 		EntrypointArgs: append(command, "-a", "envvar"),
 		Mounts:         []string{a.Modules + ":/app/node_modules:ro", a.CAFile + ":" + ca + ":ro"},
 		Args:           append(r.hardening(r.Network), engine.addHosts(engine.Hosts)...),
-		Env:            map[string]string{"ADO_MCP_AUTH_TOKEN": material.Sentinel, "NODE_EXTRA_CA_CERTS": ca, "HOME": "/tmp"},
+		Env:            map[string]envValue{"ADO_MCP_AUTH_TOKEN": material.Sentinel, "NODE_EXTRA_CA_CERTS": ca, "HOME": "/tmp"},
 	}
 }

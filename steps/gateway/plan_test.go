@@ -184,6 +184,7 @@ func TestBadTemplates(t *testing.T) {
 		`{"gateway": {"APIKey": "SECRET"}}`:                   `must be written "apiKey"`,
 		with(`"Args": []`):                                    `"Args" must be written "args"`,
 		with(`"container": "y"`):                              `line 2: duplicate key "container"`,
+		with(`"env": {"UNUSED": null}`):                       `line 2: "mcpServers/a/env/UNUSED" must be a string`,
 		with(`"args": "SECRET"`):                              `line 2: "mcpServers/a/args" must be a list`,
 		with(`"args": ["${MISSING}"]`):                        "${MISSING} is not set",
 		with(`"args": ["${UNDEFINED}"]`):                      "UNDEFINED is the text $(Undefined)",

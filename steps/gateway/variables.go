@@ -117,7 +117,7 @@ func (v variables) passThrough(s server) (err error) {
 		}
 		value, set, failure := v.lookup(name)
 		if _, drawn := v.drawn[name]; set && !drawn {
-			s.Env[name] = value
+			s.Env[name] = envValue(value)
 		}
 		err = cmp.Or(err, failure)
 	}

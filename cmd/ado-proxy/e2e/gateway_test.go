@@ -109,8 +109,9 @@ func TestGatewayLifecycle(t *testing.T) {
 func TestGatewayFailures(t *testing.T) {
 	t.Parallel()
 	r := newGatewayRig(t)
-	broken := gatewayConfig(t, shellServer("fine", stubborn), shellServer("broken", `echo '##vso[task.complete] no such module' >&2`))
-	wantIn(t, r.mustFail("the gateway could not start broken\n", "gateway", "--config", broken).Stderr, "## vso[task.complete] no such module")
+	r.Env["NOTES_TOKEN"] = "a-secret"
+	broken := gatewayConfig(t, shellServer("fine", stubborn), shellServer("broken", `echo '##vso[task.complete]' no such module for $NOTES_TOKEN >&2`))
+	wantIn(t, r.mustFail("the gateway could not start broken\n", "gateway", "--config", broken).Stderr, "## vso[task.complete] no such module for [removed]")
 	r.wantContainers(1)
 	r.mustFail("is not running", "preflight")
 

@@ -1,7 +1,7 @@
 // Command awmg is a stand-in for the MCP Gateway. Like the real one it reads
 // stdin to its end, starts each server with `docker run --rm -i`, tries them
-// all before it listens, prints its key, and leaves its children behind. As a
-// worst case, it also logs every secret that it is given.
+// all before it listens, prints its key, keeps its children's stderr in files,
+// and leaves them behind. As a worst case, it also logs every secret that it is given.
 package main
 
 import (
@@ -34,8 +34,9 @@ func main() {
 	listen := flag.String("listen", "", "")
 	flag.Bool("routed", false, "")
 	flag.Bool("config-stdin", false, "")
-	flag.String("log-dir", "", "")
+	logDir := flag.String("log-dir", "", "")
 	flag.Parse()
+	os.MkdirAll(*logDir, 0o755)
 
 	text, _ := io.ReadAll(os.Stdin)
 	log.Printf("config %s, environment %q", text, os.Environ())
@@ -51,7 +52,7 @@ func main() {
 	var states, entries []string
 	for name, s := range config.MCPServers {
 		state := "running"
-		if err := s.start(); err != nil {
+		if err := s.start(*logDir + "/" + name + ".log"); err != nil {
 			log.Printf("%s: %v", name, err)
 			state, overall = "error", "unhealthy"
 		}
@@ -78,7 +79,7 @@ func main() {
 	log.Fatal(http.Serve(listener, nil))
 }
 
-func (s *server) start() error {
+func (s *server) start(logFile string) error {
 	args := []string{"run", "--rm", "-i", "--entrypoint", s.Entrypoint}
 	for _, mount := range s.Mounts {
 		args = append(args, "-v", mount)
@@ -90,7 +91,7 @@ func (s *server) start() error {
 		args = append(args, "-e", name)
 	}
 	cmd := exec.Command("docker", append(append(append(args, s.Args...), s.Container), s.EntrypointArgs...)...)
-	cmd.Stderr = os.Stderr
+	cmd.Stderr, _ = os.Create(logFile)
 	s.requests, _ = cmd.StdinPipe()
 	stdout, _ := cmd.StdoutPipe()
 	s.replies = bufio.NewReader(stdout)
