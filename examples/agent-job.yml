@@ -15,8 +15,8 @@ jobs:
       # Never set persistCredentials: it leaves the job's token where the agent works.
       - checkout: self
 
-      - displayName: Stage the prompt
-        bash: install -D --mode 644 prompt.md /tmp/awf-tools/agent-prompt.md
+      - bash: install -D --mode 644 prompt.md /tmp/awf-tools/agent-prompt.md
+        displayName: Stage the prompt
 
       - template: agent-steps.yml
         parameters:
@@ -27,7 +27,7 @@ jobs:
           promptFile: /tmp/awf-tools/agent-prompt.md
           agentCommand: bash agent.sh /tmp/awf-tools/agent-prompt.md /tmp/awf-tools/mcp-config.json
 
-      - displayName: Publish the logs
+      - publish: $(Agent.TempDirectory)/staging
+        displayName: Publish the logs
         condition: always()
-        publish: $(Agent.TempDirectory)/staging
         artifact: agent_outputs_$(Build.BuildId)

@@ -38,8 +38,7 @@ parameters:
 
 steps:
   # The agent cannot see Agent.TempDirectory, so it cannot replace what runs after it.
-  - displayName: Install ado-proxy and AWF
-    bash: |
+  - bash: |
       set -euo pipefail
       mkdir -p "$AGENT_TEMPDIRECTORY/tools"
       cd "$AGENT_TEMPDIRECTORY/tools"
@@ -53,18 +52,19 @@ steps:
       tar --extract --file "$archive" ado-proxy
       fetch "$AWF_URL/v$AWF_VERSION" "awf-linux-$theirs"
       install "awf-linux-$theirs" awf
+    displayName: Install ado-proxy and AWF
     env:
       PROXY_URL: ${{ parameters.downloadUrl }}
       PROXY_VERSION: ${{ parameters.version }}
       AWF_URL: ${{ parameters.awfUrl }}
       AWF_VERSION: ${{ parameters.awfVersion }}
 
-  - displayName: Pull the images
-    bash: |
+  - bash: |
       set -euo pipefail
       for image in "$AWF_REGISTRY"/{squid,agent,api-proxy}:"$AWF_VERSION" "$GATEWAY_IMAGE" ${MCP_VERSION:+"$MCP_IMAGE"}; do
         docker image inspect "$image" >/dev/null 2>&1 || docker pull "$image"
       done
+    displayName: Pull the images
     env:
       AWF_REGISTRY: ${{ parameters.awfRegistry }}
       AWF_VERSION: ${{ parameters.awfVersion }}
@@ -74,8 +74,8 @@ steps:
 
   # Its container reaches only the engine, so it could not fetch itself.
   - ${{ if ne(parameters.mcpVersion, '') }}:
-      - displayName: Stage the Azure DevOps MCP
-        bash: exec npm install --prefix "$AGENT_TEMPDIRECTORY/tools/mcp" --no-audit --no-fund "@azure-devops/mcp@$MCP_VERSION"
+      - bash: exec npm install --prefix "$AGENT_TEMPDIRECTORY/tools/mcp" --no-audit --no-fund "@azure-devops/mcp@$MCP_VERSION"
+        displayName: Stage the Azure DevOps MCP
         env:
           MCP_VERSION: ${{ parameters.mcpVersion }}
 
@@ -101,16 +101,16 @@ steps:
       CREDENTIAL: ${{ parameters.credential }}
 
   # With exec, a cancelled job's signal reaches ado-proxy, which cleans up.
-  - displayName: Settle the read policy
-    bash: exec "$AGENT_TEMPDIRECTORY/tools/ado-proxy" provision
+  - bash: exec "$AGENT_TEMPDIRECTORY/tools/ado-proxy" provision
+    displayName: Settle the read policy
     env:
       ADO_PROXY_CAPABILITIES: ${{ parameters.capabilities }}
       ADO_PROXY_ALLOW_PROJECTS: ${{ parameters.projects }}
       ADO_PROXY_ALLOW_REPOSITORIES: ${{ parameters.repositories }}
       ADO_PROXY_PROMPT_FILE: ${{ parameters.promptFile }}
 
-  - displayName: Start ado-proxy
-    bash: exec "$AGENT_TEMPDIRECTORY/tools/ado-proxy" start
+  - bash: exec "$AGENT_TEMPDIRECTORY/tools/ado-proxy" start
+    displayName: Start ado-proxy
     env:
       ${{ if eq(parameters.credential, 'renew') }}:
         ADO_PROXY_SERVICE_CONNECTION_ID: $(SC_READ_ID)
@@ -120,8 +120,8 @@ steps:
       ${{ if eq(parameters.credential, 'bearer') }}:
         ADO_PROXY_BEARER: $(SC_READ_TOKEN)
 
-  - displayName: Start the MCP Gateway
-    bash: exec "$AGENT_TEMPDIRECTORY/tools/ado-proxy" gateway
+  - bash: exec "$AGENT_TEMPDIRECTORY/tools/ado-proxy" gateway
+    displayName: Start the MCP Gateway
     env:
       ADO_PROXY_GATEWAY_IMAGE: ${{ parameters.gatewayImage }}
       ADO_PROXY_GATEWAY_CONFIG: ${{ parameters.gatewayConfig }}
@@ -132,11 +132,10 @@ steps:
         ADO_PROXY_MCP_MODULES: $(Agent.TempDirectory)/tools/mcp/node_modules
       ${{ insert }}: ${{ parameters.gatewayEnv }}
 
-  - displayName: Check the boundary
-    bash: exec "$AGENT_TEMPDIRECTORY/tools/ado-proxy" preflight
+  - bash: exec "$AGENT_TEMPDIRECTORY/tools/ado-proxy" preflight
+    displayName: Check the boundary
 
-  - displayName: Run the agent
-    bash: |
+  - bash: |
       # An older organization's own host, ORG.visualstudio.com, is in its address.
       IFS=/ read -r _ _ host _ <<<"$SYSTEM_COLLECTIONURI"
       setup='export NO_PROXY="${NO_PROXY:+$NO_PROXY,}awmg-mcpg" no_proxy="${no_proxy:+$no_proxy,}awmg-mcpg" PATH="/tmp/ado-aw-lib:$PATH"'
@@ -150,6 +149,7 @@ steps:
         --container-workdir "$BUILD_SOURCESDIRECTORY" --proxy-logs-dir "$AGENT_TEMPDIRECTORY/staging/logs/firewall" \
         -- "$setup; $SANDBOX_COMMAND" \
         > >(sed --unbuffered 's/##\(v\|\[\)/## \1/gI') 2>&1
+    displayName: Run the agent
     target:
       commands: restricted
       settableVariables: none
@@ -160,9 +160,9 @@ steps:
       AWF_VERSION: ${{ parameters.awfVersion }}
       ${{ insert }}: ${{ parameters.agentEnv }}
 
-  - displayName: Collect the logs and clean up
-    condition: always()
-    bash: |
+  - bash: |
       # With no binary, nothing was started.
       [[ -x $AGENT_TEMPDIRECTORY/tools/ado-proxy ]] || exit 0
       exec "$AGENT_TEMPDIRECTORY/tools/ado-proxy" teardown
+    displayName: Collect the logs and clean up
+    condition: always()

@@ -39,7 +39,7 @@ jobs:
             OWN_WORK_ITEM: $(ownWorkItem)
             FOREIGN_WORK_ITEM: $(foreignWorkItem)
 
-      - displayName: Publish the logs
+      - publish: $(Agent.TempDirectory)/staging
+        displayName: Publish the logs
         condition: always()
-        publish: $(Agent.TempDirectory)/staging
         artifact: live_check_$(Build.BuildId)

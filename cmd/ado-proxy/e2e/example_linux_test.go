@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"maps"
 	"net/http"
 	"os"
@@ -35,6 +36,7 @@ func TestExampleJob(t *testing.T) {
 		// As if someone had made a credential a plain variable, which every step gets.
 		"SC_WRITE_TOKEN": j.Bearer, "AZURE_DEVOPS_EXT_PAT": j.Bearer,
 	})
+	j.Service.Override(advertiseOneBranch)
 	j.checkIn("prompt.md", []byte("Triage the build.\n"))
 	j.checkIn("agent.sh", contentOf(t, "testdata/job/agent.sh"))
 
@@ -49,8 +51,10 @@ func TestExampleJob(t *testing.T) {
 		"mcp":    adotest.ProjectID,
 		"curl":   "200 200",
 		"python": "200",
-		"git":    "returned error: 403",
+		"node":   adotest.ProjectID,
+		"git":    "refs/heads/",
 
+		"foreign git":                                "returned error: 403",
 		"tunnel to a listed host":                    "200 200",
 		"squid to a listed host":                     "200 200",
 		"tunnel to an unprotected Azure DevOps host": "403 000",
@@ -76,6 +80,16 @@ func TestExampleJob(t *testing.T) {
 	assertions, bearers := issuer.Issued()
 	j.wantNoSecret(append(append(assertions, bearers...), issuer.JobToken)...)
 	j.wantNothingLeft()
+}
+
+// advertiseOneBranch speaks just enough of git's protocol for ls-remote.
+func advertiseOneBranch(w http.ResponseWriter, r *http.Request) bool {
+	if !strings.HasSuffix(r.URL.Path, "/info/refs") {
+		return false
+	}
+	w.Header().Set("Content-Type", "application/x-git-upload-pack-advertisement")
+	fmt.Fprintf(w, "001e# service=git-upload-pack\n0000003d%s refs/heads/main\n0000", adotest.Commit)
+	return true
 }
 
 // The live check, with a plain bearer and under a Squid like AWF's own.

@@ -109,7 +109,7 @@ func (j *exampleJob) stageDownloads(standIns string) {
 		cd v1 && cp "$STANDINS/awf" awf-linux-x64 && cp "$STANDINS/awf" awf-linux-arm64 && sha256sum awf-* >checksums.txt`)
 	stage.Dir = dir
 	stage.Env = append(os.Environ(), "ARCH="+runtime.GOARCH, "BINARY="+j.Binary, "IMAGE="+j.Daemon.HostImage(j.t), "JOB="+j.Dir, "STANDINS="+standIns)
-	outputOf(j.t, stage)
+	mustExec(j.t, stage)
 	j.Variables["adoProxyUrl"], j.Parameters["awfUrl"] = "file://"+dir, "file://"+dir
 }
 

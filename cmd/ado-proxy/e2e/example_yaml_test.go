@@ -52,6 +52,11 @@ func readPipeline(t *testing.T, name string, rename *strings.Replacer, overrides
 
 func decodeSteps(t *testing.T, node *yaml.Node) (steps []pipelineStep) {
 	t.Helper()
+	for _, step := range node.Content {
+		if first := step.Content[0].Value; !slices.Contains([]string{"bash", "task", "checkout", "publish", "template"}, first) {
+			t.Errorf("line %d: Azure Pipelines wants a step's kind as its first key, not %s", step.Line, first)
+		}
+	}
 	text, err := yaml.Marshal(node)
 	check(t, err)
 	if bytes.Contains(text, []byte("${{")) {

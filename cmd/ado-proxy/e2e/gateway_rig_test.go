@@ -35,7 +35,7 @@ func newGatewayRig(t *testing.T) gatewayRig {
 		dir := t.TempDir()
 		build := exec.Command("go", "build", "-o", dir+"/app/awmg", "./testdata/awmg")
 		build.Env = append(os.Environ(), "CGO_ENABLED=0")
-		outputOf(t, build)
+		mustExec(t, build)
 		return append(withLibraries(realpart.Need(t, "docker"), "/bin/sh", "/bin/sleep"), "--directory", dir, "app")
 	})
 	probe, err := net.Listen("tcp", "127.0.0.1:0")
@@ -66,7 +66,7 @@ func importOnce(t *testing.T, d *dockertest.Daemon, tag string, contents func() 
 	defer importing.Unlock()
 	if _, err := d.API.ImageInspect(t.Context(), tag); err != nil {
 		const script = `set -o pipefail; tar --create --dereference --hard-dereference "$@" | docker import --change "ENV PATH=$PATH:/bin" - "$0"`
-		outputOf(t, exec.Command("bash", append([]string{"-c", script, tag}, contents()...)...))
+		mustExec(t, exec.Command("bash", append([]string{"-c", script, tag}, contents()...)...))
 	}
 }
 
@@ -78,11 +78,9 @@ func withLibraries(programs ...string) []string {
 	return slices.Compact(slices.Sorted(slices.Values(programs)))
 }
 
-func outputOf(t *testing.T, cmd *exec.Cmd) string {
+func mustExec(t *testing.T, cmd *exec.Cmd) {
 	t.Helper()
-	output, err := cmd.CombinedOutput()
-	if err != nil {
+	if output, err := cmd.CombinedOutput(); err != nil {
 		t.Fatalf("%s: %v\n%s", cmd, err, output)
 	}
-	return string(output)
 }

@@ -14,7 +14,11 @@ try mcp curl --silent --header "Authorization: $(server "['headers']['Authorizat
   . "$(dirname "$(command -v az)")/env.sh"
   try curl status "$builds"
   try python python3 -c 'import requests, sys; print(requests.get(sys.argv[1]).status_code)' "$builds"
-  try git git ls-remote https://dev.azure.com/contoso/Payroll/_git/payroll
+  try node node -e 'const ado = require(process.env.STANDIN_MCP + "/node_modules/azure-devops-node-api");
+    new ado.WebApi("https://dev.azure.com/contoso", ado.getPersonalAccessTokenHandler(process.env.AZURE_DEVOPS_EXT_PAT))
+      .getCoreApi().then(core => core.getProject("Widgets")).then(project => console.log(project.id))'
+  try git git ls-remote https://dev.azure.com/contoso/Widgets/_git/widgets-api
+  try 'foreign git' git ls-remote https://dev.azure.com/contoso/Payroll/_git/payroll
   try 'tunnel to a listed host' status --insecure https://packages.example/
   try 'tunnel to an unprotected Azure DevOps host' status --insecure https://vsaex.dev.azure.com/
 )
