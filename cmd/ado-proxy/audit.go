@@ -16,7 +16,7 @@ func auditCommand() *cli.Command {
 		ArgsUsage: "DIR",
 		Description: "Reads ado-proxy-decisions.jsonl, container-state.txt and container.log in DIR, ado-aw's too.\n" +
 			"A missing file or a malformed line is reported; an unknown schema is an error.",
-		Flags: []cli.Flag{&cli.BoolFlag{Name: "json", Usage: "print JSON, with the names of ado-aw's analysis"}},
+		Flags: []cli.Flag{jsonFlag()},
 		Action: func(c *cli.Context) error {
 			if c.NArg() != 1 {
 				return wrongUsage(c, errors.New("audit takes one folder, after any flag"), true)
