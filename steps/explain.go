@@ -43,7 +43,7 @@ func (e Explain) Run(out io.Writer) (allowed bool, err error) {
 		line("reason", string(refusal.Reason))
 		line("because", refusal.Detail)
 		line("hint", refusal.Hint)
-		return false, nil
+		return false, nil //nolint:nilerr // a refusal is the answer
 	}
 	op := claim.Operation()
 	line("decision", "allow")
