@@ -2,6 +2,7 @@ package proxy
 
 import (
 	"container/list"
+	"io"
 	"net"
 	"sync"
 	"sync/atomic"
@@ -16,21 +17,42 @@ type client struct {
 	// resting is its place among those that may be closed to make room, or nil.
 	// all.mu guards it.
 	resting *list.Element
-	// stalledSince is when the engine began to wait for it, or nil.
-	stalledSince atomic.Pointer[time.Time]
+	// sending and receiving are when the engine began to wait for the client,
+	// and due is when its read must be over.
+	sending, receiving, due moment
 
 	// held gathers the TLS records of one write, to send them in one call.
 	mu   sync.Mutex
 	held *[]byte
 }
 
-// wait marks the client as holding things up until done is called.
-func (c *client) wait() {
-	now := time.Now()
-	c.stalledSince.Store(&now)
+// moment is a time, or none, that is safe for concurrent use.
+type moment struct{ unixNano atomic.Int64 }
+
+func (m *moment) set(t time.Time) { m.unixNano.Store(t.UnixNano()) }
+func (m *moment) clear()          { m.unixNano.Store(0) }
+
+func (m *moment) before(t time.Time) bool {
+	n := m.unixNano.Load()
+	return n != 0 && n < t.UnixNano()
 }
 
-func (c *client) done() { c.stalledSince.Store(nil) }
+// upload is a request's body. All the time spent waiting for it counts as one
+// stall, so that a drip is no better than silence.
+type upload struct {
+	body   io.Reader
+	client *client
+	waited time.Duration
+}
+
+func (u *upload) Read(p []byte) (int, error) {
+	began := time.Now().Add(-u.waited)
+	u.client.receiving.set(began)
+	defer u.client.receiving.clear()
+	n, err := u.body.Read(p)
+	u.waited = time.Since(began)
+	return n, err
+}
 
 func (c *client) hold() {
 	c.mu.Lock()
@@ -71,8 +93,8 @@ func (c *client) sendHeld() error {
 }
 
 func (c *client) send(p []byte) (int, error) {
-	c.wait()
-	defer c.done()
+	c.sending.set(time.Now())
+	defer c.sending.clear()
 	return c.tcp.Write(p)
 }
 

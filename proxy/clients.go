@@ -146,9 +146,9 @@ func (cs *clients) watch(ctx context.Context) {
 			if cs.waiters.Load() > 0 {
 				patience = cs.limits.crowdedStall
 			}
+			stalled, overdue := now.Add(-patience), now.Add(-cs.limits.crowdedStall)
 			cs.closeIf(func(c *client) bool {
-				since := c.stalledSince.Load()
-				return since != nil && now.Sub(*since) > patience
+				return c.sending.before(stalled) || c.receiving.before(stalled) || c.due.before(overdue)
 			})
 		}
 	}

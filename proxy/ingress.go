@@ -63,7 +63,7 @@ func (e *Engine) listen(ctx context.Context, cfg Config) (err error) {
 func (e *Engine) serve(w http.ResponseWriter, r *http.Request) {
 	c := r.Context().Value(connKey{}).(*conn)
 	c.answering.Store(true)
-	if c.tls == nil && r.Method == http.MethodGet && r.RequestURI == healthPath {
+	if c.tls == nil && r.Method == http.MethodGet && r.RequestURI == healthPath && r.ContentLength == 0 {
 		w.Header().Set("Content-Type", "application/json")
 		_, _ = io.WriteString(w, `{"status":"ok"}`)
 		return
@@ -83,7 +83,7 @@ func (e *Engine) serve(w http.ResponseWriter, r *http.Request) {
 
 func (e *Engine) route(x *exchange) error {
 	switch protected := x.record.Host != decision.Other; {
-	case len(x.r.Header) > maxHeadLines:
+	case headerLines(x.r.Header) > maxHeadLines:
 		return errHeadTooLarge
 	case x.conn.tls != nil:
 		return e.read(x)
@@ -97,6 +97,13 @@ func (e *Engine) route(x *exchange) error {
 		return e.forward(x)
 	}
 	return &policy.Refusal{Reason: decision.RelayDenied, Detail: "this port is a proxy and not a server", Hint: "set HTTPS_PROXY to it and keep the https:// URL"}
+}
+
+func headerLines(header http.Header) (lines int) {
+	for _, values := range header {
+		lines += len(values)
+	}
+	return lines
 }
 
 // intercept answers a CONNECT to a protected host, and then stands in for it.

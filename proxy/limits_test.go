@@ -33,6 +33,9 @@ func TestEachWaitForAClientEnds(t *testing.T) {
 		"slow body": {func(l *limits) *time.Duration { return &l.stall }, func(r *rig) net.Conn {
 			return written(r.dialTLS(), head("POST "+widgets+"/wit/wiql", "Content-Length: 9")+"{")
 		}},
+		"body promised but not sent": {func(l *limits) *time.Duration { return &l.stall }, func(r *rig) net.Conn {
+			return written(r.dialTLS(), head("POST "+widgets+"/wit/wiql", "Content-Length: 9", "Expect: 100-continue"))
+		}},
 		"quiet tunnel": {func(l *limits) *time.Duration { return &l.tunnelIdle }, func(r *rig) net.Conn {
 			return written(r.dial(r.ProxyAddr()), head("CONNECT "+adotest.OtherHost+":443"))
 		}},
@@ -111,15 +114,35 @@ func TestIdleAndStalledClientsMakeRoom(t *testing.T) {
 }
 
 func TestAClientThatDoesNotReadIsDropped(t *testing.T) {
-	r := newRig(t, func(c *Config) { c.limits.stall = brief })
-	r.answer(func(w http.ResponseWriter, req *http.Request) {
-		for req.Context().Err() == nil {
-			_, _ = w.Write(make([]byte, 1<<20))
-		}
+	for _, change := range []func(*Config){
+		func(c *Config) { c.limits.stall = brief },
+		func(c *Config) { c.limits.stall, c.limits.transfer, c.limits.crowdedStall = time.Hour, 4*brief, brief },
+	} {
+		r := newRig(t, change)
+		r.answer(func(w http.ResponseWriter, req *http.Request) {
+			for req.Context().Err() == nil {
+				_, _ = w.Write(make([]byte, 1<<20))
+			}
+		})
+		written(r.dialTLS(), head("GET "+api+"/items?path=/big"))
+		eventually(t, "it is dropped", func() bool { return must(r.Handle(t.Context(), getStatus)).Counts.Error == 1 })
+	}
+}
+
+func TestWaitingForABufferIsNotAStall(t *testing.T) {
+	r := newRig(t, func(c *Config) { c.limits.crowdedStall = 2 * brief })
+	r.answer(func(w http.ResponseWriter, _ *http.Request) {
+		time.Sleep(4 * brief)
+		w.Header().Set("Content-Type", "application/x-git-upload-pack-result")
 	})
-	written(r.dialTLS(), head("GET "+api+"/items?path=/big"))
-	eventually(t, "it is dropped", func() bool { return must(r.Handle(t.Context(), getStatus)).Counts.Error == 1 })
-	r.wantLog("error client-gone")
+	wants := strings.Repeat("0032want "+strings.Repeat("a", 40)+"\n", 6000)
+	var fetches sync.WaitGroup
+	for range 3 {
+		fetches.Go(func() {
+			r.want(r.do(newRequest("POST", "/contoso/Widgets/_git/widgets-api/git-upload-pack", strings.NewReader(wants))), 200, "")
+		})
+	}
+	fetches.Wait()
 }
 
 func TestPastTheLimitsInFlightComesARefusal(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/semaphore"
 
+	"ado-proxy/proxy/decision"
 	"ado-proxy/proxy/policy"
 )
 
@@ -98,8 +99,11 @@ func (o *ownerLookup) ask(ctx context.Context, lookup policy.Lookup) (map[policy
 		return nil, err
 	}
 	defer whole.release()
-	if reply.StatusCode >= http.StatusBadRequest {
+	switch {
+	case lookup.Absent(reply.StatusCode):
 		return lookup.Read(nil), nil
+	case reply.StatusCode >= http.StatusBadRequest: // to go on would drop rightful entries in silence
+		return nil, &failure{decision.UpstreamError, "Azure DevOps refused a lookup of an owner"}
 	}
 	return lookup.Read(whole.bytes), nil
 }

@@ -34,8 +34,11 @@ func (e *Engine) read(x *exchange) error {
 	if op.MaxBytes > catalog.MaxJSONBytes {
 		deadline = e.limits.transfer
 	}
-	ctx, cancel := context.WithTimeoutCause(x.r.Context(), deadline, errTimedOut)
+	due := x.record.Time.Add(deadline)
+	ctx, cancel := context.WithDeadlineCause(x.r.Context(), due, errTimedOut)
 	defer cancel()
+	x.conn.client.due.set(due) // a context does not end a write
+	defer x.conn.client.due.clear()
 	if err := e.reads.take(ctx, e.limits.queue); err != nil {
 		return err
 	}
@@ -60,11 +63,8 @@ func (e *Engine) readBody(ctx context.Context, x *exchange, claim *policy.Claim)
 	if limit == 0 {
 		return buffer{}, nil
 	}
-	x.conn.client.wait()
-	defer x.conn.client.done()
-
 	var err error
-	var stream io.Reader = http.MaxBytesReader(nil, x.r.Body, limit)
+	var stream io.Reader = &upload{body: http.MaxBytesReader(nil, x.r.Body, limit), client: x.conn.client}
 	length := x.r.ContentLength
 	switch encoding := strings.Join(x.r.Header["Content-Encoding"], ","); {
 	case encoding == "gzip" && claim.Operation().Body == catalog.UploadPackBody:

@@ -74,6 +74,17 @@ func TestAForeignItemAndAMissingOneLookAlike(t *testing.T) {
 	r.want(r.get("/contoso/_apis/projects?getDefaultTeamImageUrl=false"), 200, "")
 }
 
+func TestAFailedLookupIsAnErrorAndIsNotRemembered(t *testing.T) {
+	r := newRig(t)
+	const batch = widgets + "/wit/workitems?ids=123,124"
+	for _, status := range []int{http.StatusBadRequest, http.StatusNotFound, http.StatusServiceUnavailable} {
+		r.answer(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(status) })
+		r.want(r.get(batch), 502, decision.UpstreamError)
+	}
+	r.service.Override(nil)
+	r.want(r.get(batch), 200, "")
+}
+
 func TestOwnersAndDiscoveryAreCachedForAWhileAndNothingElseIs(t *testing.T) {
 	var later atomic.Int64
 	r := newRig(t, func(c *Config) { c.Now = func() time.Time { return time.Now().Add(time.Duration(later.Load())) } })

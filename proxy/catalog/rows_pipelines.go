@@ -8,7 +8,7 @@ const (
 // noSecrets removes the values of variable groups, and signed links, which the
 // agent could follow without the engine.
 func noSecrets(op *Operation) {
-	without("**.variableGroups[].variables", "**.signedContent", "**.downloadUrl")(op)
+	without("**.variableGroups.**.variables", "**.signedContent", "**.downloadUrl")(op)
 }
 
 func pipelineRows() []*Operation {
@@ -19,7 +19,7 @@ func pipelineRows() []*Operation {
 		builds = "definitions queues buildIds buildNumber branchName repositoryId repositoryType minTime maxTime requestedFor reasonFilter " +
 			"statusFilter resultFilter tagFilters deletedFilter properties maxBuildsPerDefinition queryOrder $top continuationToken"
 	)
-	// A build may have been started by another project's, and quotes its commit's message.
+	// A build may have been started by another project's, and it quotes its commit's message.
 	clean := all(noSecrets, only("**.triggeredByBuild", InPath), only("**.triggerInfo", FromSource))
 	return under(Pipelines,
 		row(V1, "definitions-list", project+"/build/definitions", definitions, each(InPath), clean),

@@ -38,8 +38,8 @@ func repositoryRows() []*Operation {
 		row(V2, "merge-bases", repo+"/commits/{commit:sha}/mergebases", "otherCommitId!={sha}"),
 		row(V2, "diff", repo+"/diffs/commits", diff),
 		row(V2, "branch-stats", repo+"/stats/branches", "name"+prefixed("baseVersionDescriptor", version)),
-		row(V2, "pushes-list", repo+"/pushes", pushes, each(InPath)),
-		row(V2, "push-get", repo+"/pushes/{push:int}", "includeCommits includeRefUpdates", is(InPath)),
+		row(V2, "pushes-list", repo+"/pushes", pushes, each(InPath), only("value[].commits[].workItems[]", AWorkItemRef)),
+		row(V2, "push-get", repo+"/pushes/{push:int}", "includeCommits includeRefUpdates", is(InPath), only("commits[].workItems[]", AWorkItemRef)),
 	)
 }
 
@@ -59,14 +59,14 @@ func pullRequestRows() []*Operation {
 		row(V1, "pull-request-get", pull, get, one),
 		row(V1, "pull-request-get-by-id", org+"/git/pullrequests/{pullRequest}", get, one),
 		row(V1, "pull-request-threads", pull+"/threads", "$top $skip $iteration $baseIteration"),
-		row(V1, "pull-request-iterations", pull+"/iterations", "includeCommits"),
+		row(V1, "pull-request-iterations", pull+"/iterations", "includeCommits", only("value[].commits[].workItems[]", AWorkItemRef)),
 		row(V1, "pull-request-reviewers", pull+"/reviewers", ""),
 		row(V1, "pull-request-work-items", pull+"/workitems", "", each(AWorkItemRef)),
 
 		row(V2, "pull-request-get-by-id", anywhere+"/git/pullrequests/{pullRequest}", get, byRepository, one),
 		row(V2, "project-pull-requests-list", anywhere+"/git/pullrequests", search, byRepository, each(APullRequest), pullRequestParts("value[].")),
 		row(V2, "pull-request-commits", pull+"/commits", "$top continuationToken", only("value[].workItems[]", AWorkItemRef)),
-		row(V2, "pull-request-iteration", iteration, ""),
+		row(V2, "pull-request-iteration", iteration, "", only("commits[].workItems[]", AWorkItemRef)),
 		row(V2, "pull-request-iteration-changes", iteration+"/changes", "$top $skip $compareTo"),
 		row(V2, "pull-request-iteration-commits", iteration+"/commits", "top skip", only("value[].workItems[]", AWorkItemRef)),
 		row(V2, "pull-request-iteration-statuses", iteration+"/statuses", ""),

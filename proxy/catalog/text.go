@@ -19,9 +19,10 @@ func IsGUID(s string) bool {
 		isHex(s[:8]) && isHex(s[9:13]) && isHex(s[14:18]) && isHex(s[19:23]) && isHex(s[24:])
 }
 
-// IsNumber reports whether s is a decimal id: no sign and no leading zero.
+// IsNumber reports whether s is a decimal id: 32 bits, no sign, no leading zero.
 func IsNumber(s string) bool {
-	return len(s) >= 1 && len(s) <= 10 && (s[0] != '0' || s == "0") &&
+	const largest = "2147483647"
+	return s != "" && (len(s) < len(largest) || len(s) == len(largest) && s <= largest) && (s[0] != '0' || s == "0") &&
 		!strings.ContainsFunc(s, func(r rune) bool { return r < '0' || r > '9' })
 }
 

@@ -75,6 +75,7 @@ func TestV2(t *testing.T) {
 		decision.OutOfScope: {"contoso.visualstudio.com/Payroll/_apis/build/builds", "/contoso/_apis/git/repositories/api", "/contoso/_git/api/vsts/info"},
 		decision.OutOfScopeResponse: {
 			inWidgets + "/build/builds/666/timeline", inWidgets + "/build/builds/101/changes", inWidgets + "/wiki/wikis/docs/pages",
+			"/contoso/_apis/projects/Widgets/teams/" + strings.ReplaceAll(otherID, "-", "") + "/members",
 			"/contoso/_apis/wit/wiql/" + otherID, inWidgets + "/policy/evaluations?artifactId=vstfs:///CodeReview/CodeReviewId/" + widgetsID + "/9",
 		},
 	})
@@ -101,6 +102,17 @@ func TestAGUIDIsLookedUpOnlyIfThePolicyLacksOne(t *testing.T) {
 	s := newService()
 	if _, err := s.grant(compile(t), inWidgets+"/git/repositories/"+otherID, ""); err == nil || len(s.asked) > 0 {
 		t.Errorf("got %v after asking %v", err, s.asked)
+	}
+}
+
+func TestAProjectGrantedByItsGUIDIsKnownByName(t *testing.T) {
+	p := compile(t, func(d *Document) { d.Project, d.ProjectID = widgetsID, "" })
+	expect(t, p, map[decision.Reason][]string{
+		allowed:             {inAPI, "/contoso/" + widgetsID + "/_apis/wit/workitems/1/comments"},
+		decision.OutOfScope: {"/contoso/Payroll/_apis/build/builds"},
+	})
+	if query := confined(p, "select a from workitems"); !strings.HasSuffix(query, "IN ('Widgets')") {
+		t.Errorf("got %s", query)
 	}
 }
 

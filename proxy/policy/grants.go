@@ -14,6 +14,8 @@ type organization struct {
 	// These are set when some grant has a name but no id. Only then can a GUID
 	// that the policy does not list be ours, and be worth a lookup.
 	projectLacksID, repositoryLacksID bool
+	// nameless holds the projects that the policy gives only as a GUID.
+	nameless []*project
 }
 
 // project is one that is granted, or that holds a granted repository.
@@ -48,6 +50,9 @@ func indexGrants(doc Document) map[string]*organization {
 	for _, org := range orgs {
 		for _, p := range org.projects {
 			org.projectLacksID = org.projectLacksID || p.id == ""
+			if catalog.IsGUID(p.name) {
+				org.nameless = append(org.nameless, p)
+			}
 		}
 	}
 	return orgs

@@ -134,6 +134,12 @@ func newLookup(refs []Ref) Lookup {
 	return Lookup{g, refs}
 }
 
+// Absent reports whether an answer with this status means that the thing is not
+// there for us. A batch omits such items, so for one it never does.
+func (l Lookup) Absent(status int) bool {
+	return len(l.refs) == 1 && (status == http.StatusForbidden || status == http.StatusNotFound)
+}
+
 // Read returns an owner for each of the lookup's refs, from the body of a
 // success. A nil body means that the service found nothing.
 func (l Lookup) Read(body []byte) map[Ref]Owner {

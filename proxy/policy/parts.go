@@ -19,20 +19,26 @@ var errMisshapen = errors.New("the response does not have the form that its rule
 
 // part is a value that a rule speaks of.
 type part struct {
-	rule  *catalog.Rule
-	value gjson.Result
-	// start is where a cut begins: at the key, for an object's member.
-	start int
+	rule *catalog.Rule
+	// text is the value, which ends at end. A cut begins at start: at the key,
+	// for an object's member.
+	text       string
+	start, end int
 	// refs are the value's own or, for [catalog.FromSource], its holder's.
 	refs *references
 }
 
-func (p *part) end() int { return p.value.Index + len(p.value.Raw) }
+func (p *part) value() gjson.Result {
+	v := gjson.Parse(p.text)
+	v.Index = p.end - len(p.text)
+	return v
+}
 
 // cursor is a rule and what is left of its path.
 type cursor struct {
-	rule *catalog.Rule
-	rest []string
+	rule     *catalog.Rule
+	rest     []string
+	anyDepth bool
 }
 
 // walk reads a response once, to validate it and to find every rule's parts.
@@ -57,7 +63,7 @@ func findParts(body []byte, rules []catalog.Rule) (*walk, error) {
 	w := &walk{decoder: jsontext.NewDecoder(bytes.NewBuffer(body), jsontext.AllowInvalidUTF8(true)), text: view(body)}
 	needsList := false
 	for i := range rules {
-		w.cursors = append(w.cursors, cursor{&rules[i], rules[i].Steps})
+		w.cursors = append(w.cursors, cursor{&rules[i], rules[i].Steps, strings.Contains(rules[i].At, "**")})
 		needsList = needsList || rules[i].At == "value[]" && rules[i].Shape != catalog.InPath
 	}
 	if w.decoder.PeekKind() != '{' {
@@ -89,7 +95,8 @@ func (w *walk) visit(cursors []cursor, keyAt, depth int) (start int, err error) 
 			if kind != 'n' || keyAt < 0 {
 				w.parts = append(w.parts, part{rule: c.rule})
 			}
-		case c.rest[0] == "[]" && kind != '[' && kind != 'n', c.rest[0] != "[]" && c.rest[0][0] != '*' && kind == '[':
+		case c.anyDepth: // it also meets keys that users chose, which may hold anything
+		case c.rest[0] == "[]" && kind != '[' && kind != 'n', c.rest[0] != "[]" && c.rest[0] != "*" && kind == '[':
 			return 0, errMisshapen
 		}
 		descend = nested
@@ -107,7 +114,7 @@ func (w *walk) visit(cursors []cursor, keyAt, depth int) (start int, err error) 
 	}
 	for i := first; i < own; i++ {
 		p := &w.parts[i]
-		p.value, p.start, p.refs = w.valueAt(start), start, new(refs)
+		p.text, p.start, p.end, p.refs = w.text[start:w.offset()], start, w.offset(), new(refs)
 		if keyAt >= 0 {
 			p.start = keyAt
 		}
@@ -136,7 +143,9 @@ func (w *walk) enter(cursors []cursor, refs *references, depth int) (int, error)
 			if keyAt, err = w.skip(); err != nil {
 				return 0, err
 			}
-			key = w.valueAt(keyAt).Str
+			if key = w.text[keyAt+1 : w.offset()-1]; strings.Contains(key, `\`) {
+				key = w.valueAt(keyAt).Str
+			}
 		}
 		w.cursors = advance(w.cursors[:level], cursors, key)
 		first := len(w.parts)
@@ -169,7 +178,7 @@ func advance(next, cursors []cursor, step string) []cursor {
 			next, rest = append(next, c), rest[1:]
 		}
 		if len(rest) > 0 && (rest[0] == step || rest[0] == "*") {
-			next = append(next, cursor{c.rule, rest[1:]})
+			next = append(next, cursor{c.rule, rest[1:], c.anyDepth})
 		}
 	}
 	return next

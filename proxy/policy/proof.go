@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -70,7 +71,32 @@ func (p *proof) findProject(o Owner) *project {
 	if o.project == "" && p.org.projectLacksID && catalog.IsGUID(o.projectID) {
 		return p.org.project(p.owner(p.ref(catalog.Project, o.projectID)).project, "")
 	}
+	for _, nameless := range p.org.nameless {
+		if o.project != "" && SameName(p.projectName(nameless), o.project) {
+			return nameless
+		}
+	}
 	return nil
+}
+
+// projectName looks up the name of a project that the policy gives as a GUID.
+func (p *proof) projectName(of *project) string {
+	if !catalog.IsGUID(of.name) {
+		return of.name
+	}
+	return cmp.Or(p.owner(p.ref(catalog.Project, of.name)).project, of.name)
+}
+
+// projectNames returns the names by which a query or a search knows the projects.
+func (p *proof) projectNames(projects []*project) (names []string, err error) {
+	err = p.settle(func() *Refusal {
+		names = nil
+		for _, project := range projects {
+			names = append(names, p.projectName(project))
+		}
+		return nil
+	})
+	return names, err
 }
 
 func (p *proof) grantsProject(o Owner) bool {
@@ -94,7 +120,7 @@ func (p *proof) grantsRepository(o Owner) bool {
 		return false
 	}
 	actual := p.owner(p.ref(catalog.Repository, o.repositoryID))
-	listed := p.org.project(actual.project, actual.projectID)
+	listed := p.findProject(actual)
 	return listed != nil && listed.hasRepository[fold(actual.repository)] && (home == nil || home == listed)
 }
 

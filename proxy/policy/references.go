@@ -48,7 +48,7 @@ func (r *references) note(key, value string) {
 func (r *references) owner() Owner {
 	var home Owner
 	// A build may be of code on GitHub, which no grant covers or needs to.
-	if t := catalog.Lower(gjson.Get(r.repository, "type").Str); t == "" || t == "git" || t == "tfsgit" {
+	if t := catalog.Lower(gjson.Get(r.repository, "type").Str); t == "" || t == "git" || strings.HasPrefix(t, "tfs") {
 		home = readOwner(catalog.Repository, gjson.Parse(r.repository))
 	}
 	project := readOwner(catalog.Project, gjson.Parse(r.project))

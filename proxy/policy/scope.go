@@ -70,8 +70,8 @@ func (c *Claim) name(kind catalog.Kind, id string, isSubject bool) {
 		return
 	case kind == catalog.Review:
 		kind, id = catalog.PullRequest, catalog.ReviewID(id)
-	case kind == catalog.Team && !catalog.IsGUID(id):
-		return // a name means something only inside the project in the path
+	case kind == catalog.Team && len(id) < 32:
+		return // too short for any spelling of a GUID, and a name is sought only in the path's project
 	}
 	if lookupRoute(kind) == "" {
 		return

@@ -17,6 +17,9 @@ import (
 func (g Grant) Screen(body []byte) ([]byte, error) {
 	p := g.proof
 	body = bytes.TrimPrefix(body, []byte("\uFEFF"))
+	if len(body) == 0 && !p.provedByResponse() {
+		return nil, nil // nothing to cut, and nothing to prove
+	}
 	found, err := findParts(body, g.op.Rules)
 	if err != nil {
 		return nil, p.refuse(decision.OutOfScopeResponse, errMisshapen.Error(), "")
@@ -46,7 +49,7 @@ func (p *proof) judge(found *walk) (edits []edit, _ *Refusal) {
 		}
 		switch {
 		case part.rule.Shape == catalog.ALocation:
-			if location := part.value.Get("locationUrl"); location.Type == gjson.String {
+			if location := part.value().Get("locationUrl"); location.Type == gjson.String {
 				quoted, _ := jsontext.AppendQuote(nil, p.relocate(location.Str))
 				edits = append(edits, replace(location, string(quoted)))
 			}
@@ -54,7 +57,7 @@ func (p *proof) judge(found *walk) (edits []edit, _ *Refusal) {
 		case part.rule.At == "":
 			return nil, p.notOurs()
 		default:
-			edits, cutUpTo = append(edits, edit{start: part.start, end: part.end()}), part.end()
+			edits, cutUpTo = append(edits, edit{start: part.start, end: part.end}), part.end
 			if isEntry(part.rule) {
 				entriesCut++
 			}

@@ -66,6 +66,7 @@ func TestScreen(t *testing.T) {
 		"too deep":              {inWidgets + "/build/builds", strings.Repeat(`{"a":`, 70) + `{"downloadUrl":1}` + strings.Repeat("}", 70), refused},
 		"far too deep":          {inWidgets + "/build/builds", strings.Repeat("[", 1<<20), refused},
 		"variable groups":       {inWidgets + "/build/definitions/7", `{"variableGroups":[{"variables":{"a":{"value":"s"}},"id":1}],"variables":{"b":{"value":"v"}}}`, `{"variableGroups":[{"id":1}],"variables":{"b":{"value":"v"}}}`},
+		"a user's own keys":     {inWidgets + "/build/builds", `{"value":[{"templateParameters":{"variableGroups":"- common"}}]}`, same},
 		"escaped key":           {inWidgets + "/build/definitions/7", `{"a":[{"\u0073ignedContent":{}}]}`, `{"a":[{}]}`},
 		"release variables":     {"vsrm.dev.azure.com" + inWidgets + "/release/releases/1", `{"variableGroups":[3],"environments":[{"variables":{"a":{"value":"s","isSecret":false}}}]}`, `{"variableGroups":[3],"environments":[{"variables":{"a":{"isSecret":false}}}]}`},
 		"owner in a URL":        {inWidgets + "/pipelines/7", `{"url":"https://contoso.visualstudio.com/Payroll/_apis/pipelines/7"}`, refused},

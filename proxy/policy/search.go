@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -59,22 +60,23 @@ func (p *proof) confineSearch(b *searchBody) error {
 	if b.Filters == nil {
 		b.Filters = map[string][]string{}
 	}
-	b.Filters[projectKey], b.IncludeFacets = nil, false
-	var repositories []string
-	for _, project := range projects {
-		b.Filters[projectKey] = append(b.Filters[projectKey], project.name)
-		repositories = append(repositories, project.repositories...)
+	b.IncludeFacets = false
+	if b.Filters[projectKey], err = p.projectNames(projects); err != nil || repositoryKey == "" {
+		return err
 	}
-	if repositoryKey == "" {
-		return nil
+	var names []string
+	granted := map[string]bool{}
+	for _, project := range projects {
+		names = append(names, project.repositories...)
+		maps.Copy(granted, project.hasRepository)
 	}
 	for _, asked := range b.Filters[repositoryKey] {
-		if !slices.ContainsFunc(projects, func(home *project) bool { return home.hasRepository[fold(asked)] }) {
+		if !granted[fold(asked)] {
 			return p.repositoryRefusal(projects[0].name, asked)
 		}
 	}
 	if len(b.Filters[repositoryKey]) == 0 {
-		b.Filters[repositoryKey] = repositories
+		b.Filters[repositoryKey] = names
 	}
 	return nil
 }
@@ -92,13 +94,14 @@ func (p *proof) searchedProjects(asked []string, inRepositories bool) ([]*projec
 		return p.projectRefusal(name)
 	}
 	var projects []*project
+	seen := map[*project]bool{}
 	for _, name := range asked {
 		found := p.org.project(name, "")
 		if !searchable(found) {
 			return nil, refusal(name)
 		}
-		if !slices.Contains(projects, found) {
-			projects = append(projects, found)
+		if !seen[found] {
+			seen[found], projects = true, append(projects, found)
 		}
 	}
 	if len(asked) > 0 {

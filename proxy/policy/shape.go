@@ -12,7 +12,7 @@ import (
 
 // keeps reports whether a part of a response is ours.
 func (p *proof) keeps(part *part) bool {
-	v := part.value
+	v := part.value()
 	is := func(kind catalog.Kind) bool { return p.owns(kind, readOwner(kind, v)) }
 	switch part.rule.Shape {
 	case catalog.AProject:

@@ -26,11 +26,12 @@ func (p *proof) confineWIQL(b *wiqlBody) error {
 	if err != nil {
 		return p.badBody("the query is not WIQL that can be confined to this job's projects", err.Error())
 	}
-	var names []string
-	for _, project := range p.org.projects {
-		if project.granted {
-			names = append(names, "'"+strings.ReplaceAll(project.name, "'", "''")+"'")
-		}
+	names, err := p.projectNames(slices.DeleteFunc(slices.Clone(p.org.projects), func(found *project) bool { return !found.granted }))
+	if err != nil {
+		return err
+	}
+	for i, name := range names {
+		names[i] = "'" + strings.ReplaceAll(name, "'", "''") + "'"
 	}
 	where := "[System.TeamProject] IN (" + strings.Join(names, ", ") + ")"
 	if q.links {
