@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"os"
+	"runtime"
 	"runtime/debug"
 	"time"
 
@@ -47,8 +48,7 @@ func runProxy(c *cli.Context) error {
 	case lifetime <= 0 || lifetime > material.Validity:
 		return misconfigured(c, errors.New("--max-lifetime must be above 0 and at most "+material.Validity.String()))
 	}
-	// The collector works harder well before the container's limit is near.
-	debug.SetMemoryLimit(topology.MemoryLimit * 5 / 8)
+	defer runtime.KeepAlive(tuneCollector())
 	err = proxy.Process{
 		Config: proxy.Config{
 			UpstreamProxy: upstream, LogDir: c.Path("log-dir"), Lifecycle: c.App.ErrWriter,
@@ -61,6 +61,16 @@ func runProxy(c *cli.Context) error {
 		return errReported
 	}
 	return nil
+}
+
+// tuneCollector lets garbage grow to 12 MiB plus half the live heap. By default
+// a small heap is collected too often, and one with large buffers too seldom.
+// The returned bytes supply the constant; being untouched, they take no memory.
+func tuneCollector() []byte {
+	const ballast = 24 << 20
+	debug.SetGCPercent(50)
+	debug.SetMemoryLimit(ballast + topology.MemoryLimit*5/8)
+	return make([]byte, ballast)
 }
 
 // misconfigured reports wrong usage in the words that readers of the engine's log look for.

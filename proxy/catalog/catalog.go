@@ -26,12 +26,17 @@ type Catalog struct {
 	// Families are refused before any route is tried, so that no later row
 	// can open one by accident.
 	Families []Family
-	routes   node
+	// familiesFrom holds them by their first segment.
+	familiesFrom map[string][]Family
+	routes       node
 }
 
 // For builds the catalog of a known version.
 func For(v Version) *Catalog {
-	c := &Catalog{Version: v, Families: families(v)}
+	c := &Catalog{Version: v, Families: families(v), familiesFrom: map[string][]Family{}}
+	for _, f := range c.Families {
+		c.familiesFrom[f.segments[0].Literal] = append(c.familiesFrom[f.segments[0].Literal], f)
+	}
 	for _, op := range slices.Concat(
 		discoveryRows(), coreRows(), repositoryRows(), pullRequestRows(), branchPolicyRows(), pipelineRows(),
 		workItemRows(), planningRows(), queryRows(), logRows(), wikiRows(), searchRows(), identityRows(),

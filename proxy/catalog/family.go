@@ -74,9 +74,9 @@ func families(v Version) []Family {
 // and the names of its parameters are given decoded, in lower case.
 func (c *Catalog) DeniedFamily(path, params []string) (Family, bool) {
 	fits := func(s Segment, given string) bool { return s.Literal == "" || s.Literal == given }
-	for _, f := range c.Families {
-		for start := 0; start+len(f.segments) <= len(path); start++ {
-			if slices.EqualFunc(f.segments, path[start:start+len(f.segments)], fits) &&
+	for start, first := range path {
+		for _, f := range c.familiesFrom[first] {
+			if end := start + len(f.segments); end <= len(path) && slices.EqualFunc(f.segments, path[start:end], fits) &&
 				(f.param == "" || slices.Contains(params, f.param)) {
 				return f, true
 			}

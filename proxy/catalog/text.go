@@ -5,12 +5,19 @@ import "strings"
 // Lower folds ASCII letters only, so that no other letter can pass for one in
 // a literal, a parameter name or a host.
 func Lower(s string) string {
-	return strings.Map(func(r rune) rune {
-		if 'A' <= r && r <= 'Z' {
-			return r + 'a' - 'A'
+	var lower []byte
+	for i := range len(s) {
+		if 'A' <= s[i] && s[i] <= 'Z' {
+			if lower == nil {
+				lower = []byte(s)
+			}
+			lower[i] += 'a' - 'A'
 		}
-		return r
-	}, s)
+	}
+	if lower == nil {
+		return s
+	}
+	return string(lower)
 }
 
 // IsGUID reports whether s is a GUID in its hyphenated form.
