@@ -76,7 +76,7 @@ func (e *Engine) tunnel(x *exchange) error {
 			hangUp()
 		}
 	}()
-	_, _ = io.Copy(local, quiet)
+	_, _ = io.CopyBuffer(local, quiet, make([]byte, 2*chunkBytes)) // downloads are the bulk
 	hangUp()
 	<-sent
 	return nil
