@@ -166,3 +166,13 @@ steps:
       exec "$AGENT_TEMPDIRECTORY/tools/ado-proxy" teardown
     displayName: Collect the logs and clean up
     condition: always()
+
+  # The agent can write that folder, so only plain files are taken, and none replaces ours.
+  - ${{ if ne(parameters.safeOutputsBinary, '') }}:
+      - bash: |
+          from=/tmp/awf-tools/staging
+          [[ -d $from && $(realpath "$from") == "$from" ]] || exit 0
+          mkdir -p "$AGENT_TEMPDIRECTORY/staging"
+          find "$from" -maxdepth 1 -type f -exec cp --no-clobber --no-dereference --target-directory "$AGENT_TEMPDIRECTORY/staging" {} +
+        displayName: Collect the safe outputs
+        condition: always()

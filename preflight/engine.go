@@ -12,13 +12,13 @@ import (
 
 func checkEngine(ctx context.Context, docker *topology.Docker) (Result, control.Status) {
 	engine, status, err := docker.EngineStatus(ctx)
-	address := engine.Addresses[docker.Network]
+	address, addressErr := docker.AddressOf(engine)
 	switch {
 	case err != nil:
 	case status.Fault != "":
 		err = fmt.Errorf("the engine has stopped serving reads: %s\nhint: check the free space on Docker's disk, then run start again", status.Fault)
-	case address == "":
-		err = fmt.Errorf("container %q is not on network %q\nhint: give every step the same --network", engine.Name, docker.Network)
+	default:
+		err = addressErr
 	}
 	return result("engine", engine.Name+" answers at "+address, err), status
 }

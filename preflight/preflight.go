@@ -89,7 +89,10 @@ func (c Checks) checkContainers(ctx context.Context, docker *topology.Docker) (r
 	checks.Go(func() { renewer, renewerExists = checkRenewer(ctx, docker) })
 	for i, name := range peers {
 		checks.Go(func() {
-			_, err := docker.FindRunning(ctx, name)
+			peer, err := docker.FindRunning(ctx, name)
+			if err == nil && docker.Anothers(peer) {
+				err = docker.CheckOwner(peer)
+			}
 			results[2+i] = result("peer", name+" is running", err)
 		})
 	}

@@ -56,7 +56,7 @@ func (g Gateway) Run(ctx context.Context) (err error) {
 	g.Console.SetSecret("MCP_GATEWAY_API_KEY", string(run.Key.Reveal()))
 	defer haltOnError(ctx, docker, &err)
 	container, err := docker.LaunchGateway(ctx, topology.GatewaySpec{
-		Name: run.Container, Image: g.Image, Socket: g.Socket, Port: plan.Port, Env: plan.Env, Config: plan.Config,
+		Name: run.Container, Image: g.Image, Socket: g.Socket, Port: plan.Port, Env: plan.Env, Hidden: plan.Hidden, Config: plan.Config,
 	})
 	if err != nil {
 		return err
@@ -79,9 +79,9 @@ func findEngine(ctx context.Context, docker *topology.Docker) (gateway.Engine, e
 	if err == nil {
 		err = docker.CheckNetwork(ctx)
 	}
-	address := container.Addresses[docker.Network]
-	if err == nil && address == "" {
-		err = fmt.Errorf("container %q is not on network %q\nhint: give every step the same --network", container.Name, docker.Network)
+	var address string
+	if err == nil {
+		address, err = docker.AddressOf(container)
 	}
 	if err != nil {
 		return gateway.Engine{}, fmt.Errorf("an Azure DevOps client would not be redirected: %w", err)

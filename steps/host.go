@@ -20,8 +20,11 @@ import (
 	"ado-proxy/topology/folder"
 )
 
-// keptPolicy is the policy's name in the state folder.
-const keptPolicy = "policy.json"
+// In the state folder are the policy, and the pipeline's project that it was made in.
+const (
+	keptPolicy = "policy.json"
+	keptFor    = "policy.project"
+)
 
 // Host is what all the steps of one job must agree on.
 type Host struct {
@@ -63,6 +66,9 @@ func (h Host) Policy() (policy.Document, error) {
 	data, err := readFile(path, policy.MaxDocumentBytes)
 	if errors.Is(err, fs.ErrNotExist) {
 		return policy.Document{}, ErrNoPolicy
+	}
+	if err == nil && len(data) == 0 {
+		err = errors.New("the last provision failed")
 	}
 	var kept *policy.Policy
 	if err == nil {

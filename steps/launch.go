@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"os"
 
 	"ado-proxy/material"
 	"ado-proxy/proxy"
@@ -72,13 +74,21 @@ func (s Start) policy(state folder.Folder) (policy.Document, error) {
 		return s.adoptPolicy(state, request, s.PromptFile)
 	}
 	if err == nil {
-		err = request.CheckAgainst(kept)
+		err = cmp.Or(request.CheckAgainst(kept), checkSameProject(state, request.Build.Project))
 	}
 	if err != nil {
 		return policy.Document{}, err
 	}
 	s.Console.Done("policy, as kept for this job\n%s", scope.Describe(kept))
 	return kept, s.appendPrompt(s.PromptFile, kept)
+}
+
+// checkSameProject refuses a policy that another project's job left in a shared state folder.
+func checkSameProject(state folder.Folder, project string) error {
+	if madeIn, _ := os.ReadFile(state.Path(keptFor)); len(madeIn) > 0 && project != "" && !policy.SameName(string(madeIn), project) {
+		return fmt.Errorf("the kept policy was made by a job of project %q, and this one is of %q\nhint: run provision first", madeIn, project)
+	}
+	return nil
 }
 
 func (s Start) spec() (topology.Spec, error) {

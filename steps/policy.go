@@ -1,6 +1,7 @@
 package steps
 
 import (
+	"cmp"
 	"fmt"
 
 	"ado-proxy/proxy/policy"
@@ -35,7 +36,7 @@ func (h Host) adoptPolicy(state folder.Folder, request scope.Request, promptFile
 		return policy.Document{}, err
 	}
 	doc := resolved.Policy
-	if err := state.Write(keptPolicy, 0o600, doc.Encode()); err != nil {
+	if err := cmp.Or(state.Write(keptFor, 0o600, []byte(request.Build.Project)), state.Write(keptPolicy, 0o600, doc.Encode())); err != nil {
 		return policy.Document{}, err
 	}
 	h.Console.Done("policy\n%s", scope.Describe(doc))

@@ -3,11 +3,11 @@ package steps
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"time"
 
 	"ado-proxy/preflight"
+	"ado-proxy/steps/pipeline"
 )
 
 // Preflight runs every check, and changes nothing.
@@ -33,7 +33,7 @@ func (p Preflight) Run(ctx context.Context) error {
 	}.Run(ctx)
 
 	if p.JSON {
-		if err := p.printJSON(report); err != nil {
+		if err := pipeline.WriteJSON(p.Console.Out, report); err != nil {
 			return err
 		}
 		return report.Err()
@@ -53,10 +53,4 @@ func (p Preflight) checkFolders() error {
 			"teardown runs it after the agent, so install it elsewhere, such as in $(Agent.TempDirectory)"))
 	}
 	return errors.Join(p.checkStateDir(), binaryErr)
-}
-
-func (h Host) printJSON(document any) error {
-	encoder := json.NewEncoder(h.Console.Out)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(document)
 }

@@ -29,6 +29,12 @@ func (p Provision) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	// If this run fails, start must have neither the old policy nor the default.
+	if state.Has(keptPolicy) {
+		if err := state.Write(keptPolicy, 0o600, nil); err != nil {
+			return err
+		}
+	}
 	request, err := p.Scope.load()
 	if err != nil {
 		return err

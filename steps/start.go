@@ -56,6 +56,9 @@ func (s Start) Run(ctx context.Context) (err error) {
 		return causeOf(ctx, err)
 	}
 	defer docker.Close()
+	if err := s.setAside(ctx, docker); err != nil {
+		return causeOf(ctx, err)
+	}
 	if err := docker.Vacate(ctx, docker.RenewerName(), docker.Container); err != nil {
 		return causeOf(ctx, err)
 	}

@@ -10,6 +10,7 @@ import (
 
 	"ado-proxy/preflight"
 	"ado-proxy/proxy/control"
+	"ado-proxy/steps/pipeline"
 	"ado-proxy/steps/scope"
 	"ado-proxy/topology"
 )
@@ -48,7 +49,7 @@ func (s Status) Run(ctx context.Context) error {
 		report.BearerSecondsLeft = new(max(0, int64(time.Until(status.BearerExpires).Seconds())))
 	}
 	if s.JSON {
-		return cmp.Or(s.printJSON(report), err)
+		return cmp.Or(pipeline.WriteJSON(s.Console.Out, report), err)
 	}
 	s.printContainers(report.Containers)
 	if err == nil {

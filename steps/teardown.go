@@ -2,7 +2,9 @@ package steps
 
 import (
 	"context"
+	"fmt"
 	"path/filepath"
+	"time"
 
 	"github.com/hashicorp/go-multierror"
 
@@ -30,13 +32,13 @@ func (t Teardown) Run(ctx context.Context) error {
 	outcome, err := t.dismantle(ctx, docker)
 	failures = multierror.Append(failures, err)
 	if !teardown.Pending(t.StateDir) { // else a restart of that run could get a wider policy
-		failures = multierror.Append(failures, folder.Remove(filepath.Join(t.StateDir, keptPolicy)))
+		failures = multierror.Append(failures, folder.Remove(filepath.Join(t.StateDir, keptPolicy)), folder.Remove(filepath.Join(t.StateDir, keptFor)))
 	}
 	if outcome.Warning != "" {
 		t.Console.Warn("%s", outcome.Warning)
 	}
 	if outcome.Summary != "" {
-		t.Console.Done("collected the logs in %s: %s", t.LogsDir, outcome.Counts)
+		t.Console.Done("collected the logs in %s: %s", filepath.Dir(outcome.Summary), outcome.Counts)
 		t.Console.UploadSummary(outcome.Summary)
 	}
 	if failures.ErrorOrNil() == nil {
@@ -46,14 +48,45 @@ func (t Teardown) Run(ctx context.Context) error {
 }
 
 func (h Host) dismantle(ctx context.Context, docker *topology.Docker) (teardown.Outcome, error) {
-	var logs *folder.Folder
-	err := h.checkLogsDir()
-	if err == nil {
-		var made folder.Folder
-		if made, err = folder.Make(h.LogsDir); err == nil {
-			logs = &made
-		}
-	}
+	logs, err := h.openLogs()
 	outcome, teardownErr := teardown.Teardown{Docker: docker, StateDir: h.StateDir, Logs: logs}.Run(ctx)
 	return outcome, multierror.Append(nil, err, teardownErr).ErrorOrNil()
+}
+
+// openLogs returns where evidence can go, or nil. If that is not the logs
+// folder but the state folder, it also returns an error that says so.
+func (h Host) openLogs() (*folder.Folder, error) {
+	state, stateErr := h.openState() // first, since the logs may be inside it
+	var logs folder.Folder
+	err := h.checkLogsDir()
+	if err == nil {
+		logs, err = folder.Make(h.LogsDir)
+	}
+	if err == nil {
+		return &logs, nil
+	}
+	if stateErr == nil {
+		logs, stateErr = folder.Make(state.Path("logs"))
+	}
+	if stateErr != nil {
+		return nil, err
+	}
+	return &logs, fmt.Errorf("the logs go to %s instead, because %w", logs.Path("."), err)
+}
+
+// setAside collects an engine that this job started earlier, so that replacing
+// it loses nothing. Its gateway goes too, whose servers trust only the old CA.
+func (h Host) setAside(ctx context.Context, docker *topology.Docker) error {
+	if !teardown.Uncollected(h.StateDir, docker.Container) {
+		return nil
+	}
+	logs, err := folder.Make(filepath.Join(h.LogsDir, "earlier-"+time.Now().UTC().Format("20060102T150405.000")))
+	if err == nil {
+		_, err = teardown.Teardown{Docker: docker, StateDir: h.StateDir, Logs: &logs, KeepNetworks: true}.Run(ctx)
+	}
+	if err != nil {
+		return fmt.Errorf("collect the engine that this job started earlier: %w", err)
+	}
+	h.Console.Warn("replaced this job's earlier engine, whose logs are in %s; if it had a gateway, run gateway again", logs.Path("."))
+	return nil
 }

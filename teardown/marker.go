@@ -30,6 +30,11 @@ func BeginRun(state folder.Folder, engine string) (launched func(), err error) {
 	return launched, cmp.Or(state.Write(engine+uncollected, 0o600, nil), state.Write(engine+launching, 0o600, nil))
 }
 
+// Uncollected reports whether start has run for that engine and teardown has not.
+func Uncollected(stateDir, engine string) bool {
+	return exists(filepath.Join(stateDir, engine+uncollected))
+}
+
 // Pending reports whether any run that uses the state folder awaits teardown.
 func Pending(stateDir string) bool {
 	markers, _ := fs.Glob(os.DirFS(stateDir), "*"+uncollected) // the pattern is valid

@@ -25,6 +25,8 @@ type Teardown struct {
 	StateDir string
 	// Logs is nil if there is nowhere to put the evidence.
 	Logs *folder.Folder
+	// KeepNetworks is for an engine that is about to be replaced.
+	KeepNetworks bool
 }
 
 // Outcome is what there is to tell beside the failures.
@@ -47,6 +49,12 @@ func (t Teardown) Run(ctx context.Context) (Outcome, error) {
 		return Outcome{}, multierror.Append(failures, err, d.RemoveContainers(ctx, topology.WithVolumes))
 	}
 
+	for _, c := range []*topology.Container{&engine, &renewer} {
+		if d.Anothers(*c) { // stopped, but its evidence is its own job's
+			*c = topology.Container{Name: c.Name}
+		}
+	}
+
 	var e evidence
 	if t.Logs != nil && engineErr == nil {
 		var err error
@@ -62,7 +70,9 @@ func (t Teardown) Run(ctx context.Context) (Outcome, error) {
 
 	// Stopped containers have left their networks, which are the slowest to go.
 	var removing, saving multierror.Group
-	removing.Go(func() error { return d.RemoveNetworks(ctx) })
+	if !t.KeepNetworks {
+		removing.Go(func() error { return d.RemoveNetworks(ctx) })
+	}
 	saving.Go(func() error { return e.saveLog(ctx, d, engine, audit.LogFile) })
 	saving.Go(func() error { return e.saveLog(ctx, d, renewer, renewerLog) })
 	decisionsErr := e.saveDecisions(ctx, d, engine)

@@ -31,8 +31,8 @@ type Container struct {
 	// Addresses is keyed by network name.
 	Addresses map[string]string `json:"addresses,omitempty"`
 
-	image string
-	tty   bool
+	image, digests string
+	tty            bool
 	// volumes maps a mount point to a volume's name.
 	volumes map[string]string
 }
@@ -67,7 +67,8 @@ func (d *Docker) Inspect(ctx context.Context, name string) (Container, error) {
 		Name: strings.TrimPrefix(found.Name, "/"), ID: found.ID,
 		State: found.State.Status, ExitCode: found.State.ExitCode, Error: found.State.Error, OOMKilled: found.State.OOMKilled,
 		Owner: found.Config.Labels[ownerLabel], Role: Role(found.Config.Labels[roleLabel]), Ours: d.owns(found.Config.Labels),
-		Addresses: map[string]string{}, image: found.Image, tty: found.Config.Tty, volumes: map[string]string{},
+		Addresses: map[string]string{}, image: found.Image, digests: found.Config.Labels[digestsLabel],
+		tty: found.Config.Tty, volumes: map[string]string{},
 	}
 	for network, endpoint := range found.NetworkSettings.Networks {
 		if endpoint.IPAddress != "" {
@@ -80,14 +81,18 @@ func (d *Docker) Inspect(ctx context.Context, name string) (Container, error) {
 	return c, nil
 }
 
+// Anothers reports whether another job made the container, and is to be left
+// to collect it.
+func (d *Docker) Anothers(c Container) bool { return c.Owner != "" && !c.Ours && !d.Force }
+
 // CheckOwner refuses a container that another owner is running.
 func (d *Docker) CheckOwner(c Container) error {
 	if c.stopped() || c.Ours || d.Force {
 		return nil
 	}
 	return fmt.Errorf("container %q is running for another owner (%s), and we are %s\n"+
-		"hint: give each job on this daemon its own --container and --network, and every step of a job the same --state-dir; "+
-		"start and teardown take --force", c.Name, cmp.Or(c.Owner, "unlabelled"), d.Owner)
+		"hint: give each job on this daemon its own --container and --network (and its gateway its own --name and --port), "+
+		"and every step of a job the same --state-dir; start, gateway and teardown take --force", c.Name, cmp.Or(c.Owner, "unlabelled"), d.Owner)
 }
 
 // Vacate frees the names, in order, unless another owner is running any of them.
@@ -110,8 +115,8 @@ func (d *Docker) Vacate(ctx context.Context, names ...string) error {
 	return nil
 }
 
-// Logs returns the container's last lines from both streams, without any key
-// that the gateway printed.
+// Logs returns the container's last lines from both streams, without the
+// secrets that a gateway prints.
 func (d *Docker) Logs(ctx context.Context, c Container, lines int) ([]byte, error) {
 	stream, err := d.api.ContainerLogs(ctx, c.ID, container.LogsOptions{ShowStdout: true, ShowStderr: true, Tail: strconv.Itoa(lines)})
 	var log bytes.Buffer
@@ -123,7 +128,7 @@ func (d *Docker) Logs(ctx context.Context, c Container, lines int) ([]byte, erro
 			_, err = stdcopy.StdCopy(&log, &log, stream)
 		}
 	}
-	return RedactGatewayKey(log.Bytes()), d.failed(err, "read the log of %q", c.Name)
+	return c.redact(log.Bytes()), d.failed(err, "read the log of %q", c.Name)
 }
 
 // Diagnose adds a container's state and the end of its log to an error.

@@ -29,9 +29,6 @@ type Docker struct {
 func Connect(ctx context.Context, job Job) (*Docker, error) {
 	job.Timeout = cmp.Or(job.Timeout, DefaultTimeout)
 	options := []client.Opt{client.FromEnv, client.WithTimeout(job.Timeout)}
-	if job.DockerHost != "" {
-		options = append(options, client.WithHost(job.DockerHost))
-	}
 	api, err := client.NewClientWithOpts(options...)
 	if err != nil {
 		return nil, fmt.Errorf("cannot reach Docker: %w\nhint: check DOCKER_HOST and DOCKER_CERT_PATH", err)

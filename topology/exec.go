@@ -28,30 +28,32 @@ func (d *Docker) Call(ctx context.Context, c Container, request control.Request)
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 
-	type answer struct {
-		status control.Status
-		err    error
+	status, err := hijacking(ctx, func() (control.Status, error) { return d.exec(ctx, c.ID, socket, request) })
+	if _, refused := errors.AsType[*control.RefusedError](err); refused || err == nil {
+		return status, err
 	}
-	// The client's upgrade of the connection ignores its context.
-	answered := make(chan answer, 1)
-	go func() {
-		status, err := d.exec(ctx, c.ID, socket, request)
-		answered <- answer{status, err}
-	}()
-	var a answer
-	select {
-	case a = <-answered:
-	case <-ctx.Done():
-		a.err = ctx.Err()
+	if timedOut(err) || timedOut(ctx.Err()) {
+		err = fmt.Errorf("timed out after %s", timeout)
 	}
+	return control.Status{}, fmt.Errorf("container %q does not answer: %w\nhint: see its state and log, and the Docker daemon's load", c.Name, err)
+}
 
-	if _, refused := errors.AsType[*control.RefusedError](a.err); refused || a.err == nil {
-		return a.status, a.err
+// hijacking gives up on a call when ctx ends, which the client's upgrade of a
+// connection would not.
+func hijacking[T any](ctx context.Context, call func() (T, error)) (none T, _ error) {
+	var result T
+	ended := make(chan error, 1)
+	go func() {
+		var err error
+		result, err = call()
+		ended <- err
+	}()
+	select {
+	case err := <-ended:
+		return result, err
+	case <-ctx.Done():
+		return none, ctx.Err()
 	}
-	if timedOut(a.err) || timedOut(ctx.Err()) {
-		a.err = fmt.Errorf("timed out after %s", timeout)
-	}
-	return control.Status{}, fmt.Errorf("container %q does not answer: %w\nhint: see its state and log, and the Docker daemon's load", c.Name, a.err)
 }
 
 func (d *Docker) exec(ctx context.Context, id, socket string, request control.Request) (control.Status, error) {

@@ -16,6 +16,14 @@ func (d *Docker) FindEngine(ctx context.Context) (Container, error) {
 	return engine, cmp.Or(err, d.CheckOwner(engine))
 }
 
+// AddressOf returns a container's address on the job's network.
+func (d *Docker) AddressOf(c Container) (string, error) {
+	if address := c.Addresses[d.Network]; address != "" {
+		return address, nil
+	}
+	return "", fmt.Errorf("container %q is not on network %q\nhint: give every step the same --network", c.Name, d.Network)
+}
+
 // FindRunning returns a container, and an error too unless it is running.
 func (d *Docker) FindRunning(ctx context.Context, name string) (Container, error) {
 	c, err := d.Inspect(ctx, name)

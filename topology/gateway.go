@@ -26,8 +26,8 @@ const DefaultGateway = "awmg-mcpg"
 const (
 	dockerSocket  = "/var/run/docker.sock"
 	gatewayLogDir = "/tmp/gh-aw/mcp-logs"
-	// variablesLabel names the gateway's variables that may be secrets.
-	variablesLabel = "ado-proxy.variables"
+	// digestsLabel holds what [digestsOf] returns.
+	digestsLabel = "ado-proxy.digests"
 )
 
 // GatewaySpec is how to run the MCP Gateway. Unlike the engine it is another's
@@ -40,6 +40,8 @@ type GatewaySpec struct {
 	Port   uint16
 	// Env is for its servers. It shows in the container's settings.
 	Env map[string]string
+	// Hidden are the values to keep out of its log.
+	Hidden []string
 	// Config holds the key, and travels on stdin only.
 	Config material.Secret
 }
@@ -72,13 +74,12 @@ func (d *Docker) LaunchGateway(ctx context.Context, spec GatewaySpec) (Container
 func (d *Docker) gatewayBlueprint(spec GatewaySpec) blueprint {
 	number := strconv.Itoa(int(spec.Port))
 	port := nat.Port(number + "/tcp")
-	names := slices.Sorted(maps.Keys(spec.Env))
 	env := []string{"MCP_GATEWAY_PORT=" + number, "MCP_GATEWAY_DOMAIN=" + spec.Name}
-	for _, name := range names {
+	for _, name := range slices.Sorted(maps.Keys(spec.Env)) {
 		env = append(env, name+"="+spec.Env[name])
 	}
 	labels := d.Labels(Gateway)
-	labels[variablesLabel] = strings.Join(names, "=") // the one character that no name holds
+	labels[digestsLabel] = digestsOf(spec.Hidden)
 	socket := dockerSocket
 	if path, local := strings.CutPrefix(d.api.DaemonHost(), "unix://"); local {
 		socket = path
@@ -112,24 +113,16 @@ func readableLog() container.LogConfig {
 func (d *Docker) feed(ctx context.Context, id string, stdin material.Secret) error {
 	ctx, cancel := context.WithTimeout(ctx, d.Timeout)
 	defer cancel()
-	// The client's upgrade of the connection ignores its context.
-	fed := make(chan error, 1)
-	go func() {
+	_, err := hijacking(ctx, func() (int, error) {
 		stream, err := d.api.ContainerAttach(ctx, id, container.AttachOptions{Stream: true, Stdin: true})
-		if err == nil {
-			stop := context.AfterFunc(ctx, stream.Close)
-			_, err = stream.Conn.Write(stdin.Reveal())
-			stop()
-			stream.Close()
+		if err != nil {
+			return 0, err
 		}
-		fed <- err
-	}()
-	select {
-	case err := <-fed:
-		return err
-	case <-ctx.Done():
-		return ctx.Err()
-	}
+		defer stream.Close()
+		defer context.AfterFunc(ctx, stream.Close)()
+		return stream.Conn.Write(stdin.Reveal())
+	})
+	return err
 }
 
 // GatewayStdout returns what the gateway has printed so far, key and all.

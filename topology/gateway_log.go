@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"context"
 	"crypto/rand"
+	"crypto/sha256"
 	"encoding/base64"
 	"fmt"
 	"io"
@@ -27,34 +28,44 @@ const (
 
 var gatewayKey = regexp.MustCompile(`mcpgkey[A-Z2-7]{26,}`)
 
-// NewGatewayKey mints a key in a shape that [RedactGatewayKey] knows, so that
-// no later step needs the key in order to hide it.
+// NewGatewayKey mints a key in a shape that can be recognised, so that no
+// later step needs the key in order to hide it.
 func NewGatewayKey() material.Secret { return material.NewSecret([]byte("mcpgkey" + rand.Text())) }
 
-// RedactGatewayKey removes every key from a log. The gateway prints its own.
-func RedactGatewayKey(log []byte) []byte { return gatewayKey.ReplaceAllLiteral(log, []byte(redacted)) }
-
-// redact also removes the values that the step passed in, since the pipeline
-// masks its own log but not a published file. It returns no log if it cannot.
-func (d *Docker) redact(ctx context.Context, gateway Container, log []byte) ([]byte, error) {
-	found, err := d.api.ContainerInspect(ctx, gateway.ID)
-	if err != nil {
-		return nil, d.failed(unlessGone(err), "inspect container %q", gateway.Name)
-	}
-	names := strings.Split(found.Config.Labels[variablesLabel], "=")
-	var secrets []string
-	for _, entry := range found.Config.Env {
-		if name, value, _ := strings.Cut(entry, "="); slices.Contains(names, name) && len(value) >= minSecretLength {
-			secrets = append(secrets, value, base64.RawStdEncoding.EncodeToString([]byte(value)))
+// digestsOf describes values, raw and in base64, by length and hash. As a label
+// that lets a later step find them in a log without holding them.
+func digestsOf(values []string) string {
+	var forms []string
+	for _, value := range values {
+		if len(value) >= minSecretLength {
+			forms = append(forms, value, base64.RawStdEncoding.EncodeToString([]byte(value)))
 		}
 	}
-	// One secret may be part of another.
-	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) })
-
-	for _, secret := range secrets {
-		log = bytes.ReplaceAll(log, []byte(secret), []byte(redacted))
+	// One may be part of another, so the longest goes first.
+	slices.SortFunc(forms, func(a, b string) int { return len(b) - len(a) })
+	for i, form := range forms {
+		forms[i] = fmt.Sprintf("%d:%x", len(form), sha256.Sum256([]byte(form)))
 	}
-	return RedactGatewayKey(log), nil
+	return strings.Join(forms, " ")
+}
+
+// redact removes any gateway's key, and the values that the container was given
+// from the step: the pipeline masks its own log but not a published file.
+func (c Container) redact(log []byte) []byte {
+	for digest := range strings.FieldsSeq(c.digests) {
+		var length int
+		var hash []byte
+		if _, err := fmt.Sscanf(digest, "%d:%x", &length, &hash); err != nil || length < minSecretLength {
+			continue
+		}
+		for i := 0; i+length <= len(log); i++ {
+			if sum := sha256.Sum256(log[i : i+length]); bytes.Equal(sum[:], hash) {
+				log = bytes.ReplaceAll(log, log[i:i+length], []byte(redacted))
+				break
+			}
+		}
+	}
+	return gatewayKey.ReplaceAllLiteral(log, []byte(redacted))
 }
 
 // DiagnoseServer adds a server's own log to an error, if it has one. The gateway
@@ -71,7 +82,7 @@ func (d *Docker) DiagnoseServer(ctx context.Context, gateway Container, server s
 		return err
 	})
 	// A line that was cut short could end in part of a secret.
-	log, _ = d.redact(ctx, gateway, log[:bytes.LastIndexByte(log, '\n')+1])
+	log = gateway.redact(log[:bytes.LastIndexByte(log, '\n')+1])
 	return fmt.Errorf("%w\n  %s:%s", cause, server, quoteLog(log))
 }
 

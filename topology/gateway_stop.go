@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/containerd/errdefs"
@@ -13,10 +14,12 @@ import (
 // started. The gateway's own container stays, for its log.
 func (d *Docker) HaltGateway(ctx context.Context) ([]Container, error) {
 	gateways, err := d.list(ctx, Gateway)
-	for _, listed := range gateways {
-		gateway, inspectErr := d.Inspect(ctx, listed.ID)
-		err = cmp.Or(err, inspectErr, d.Stop(ctx, gateway))
+	for i, listed := range gateways {
+		var inspectErr error
+		gateways[i], inspectErr = d.Inspect(ctx, listed.ID)
+		err = cmp.Or(err, inspectErr, d.Stop(ctx, gateways[i]))
 	}
+	gateways = slices.DeleteFunc(gateways, func(c Container) bool { return !c.Exists() })
 	return gateways, cmp.Or(err, d.removeChildren(ctx))
 }
 
@@ -26,9 +29,8 @@ func (d *Docker) StopGateway(ctx context.Context) (log []byte, err error) {
 	gateways, err := d.HaltGateway(ctx)
 	for _, gateway := range gateways {
 		text, readErr := d.Logs(ctx, gateway, gatewayLogLines)
-		text, redactErr := d.redact(ctx, gateway, text)
 		log = append(log, text...)
-		err = cmp.Or(err, readErr, redactErr, d.Remove(ctx, gateway, WithVolumes))
+		err = cmp.Or(err, readErr, d.Remove(ctx, gateway, WithVolumes))
 	}
 	return log, err
 }

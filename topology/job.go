@@ -52,8 +52,6 @@ type Job struct {
 	Owner string
 	// Force lets the job replace and remove what another owner is running.
 	Force bool
-	// DockerHost overrides DOCKER_HOST.
-	DockerHost string
 	// Timeout bounds each call to the daemon. Zero means [DefaultTimeout].
 	Timeout time.Duration
 }

@@ -17,11 +17,8 @@ const stopSeconds = 5
 // Volumes says what a removal does with volumes.
 type Volumes bool
 
-// The choices.
-const (
-	WithVolumes Volumes = true
-	KeepVolumes Volumes = false
-)
+// WithVolumes removes them too.
+const WithVolumes Volumes = true
 
 // Stop ends a container's process, which may already have ended.
 func (d *Docker) Stop(ctx context.Context, c Container) error {

@@ -1,11 +1,12 @@
 package main
 
 import (
-	"encoding/json"
 	"errors"
+	"os/signal"
 
 	"github.com/urfave/cli/v2"
 
+	"ado-proxy/steps/pipeline"
 	"ado-proxy/teardown/audit"
 )
 
@@ -21,6 +22,7 @@ func auditCommand() *cli.Command {
 			if c.NArg() != 1 {
 				return wrongUsage(c, errors.New("audit takes one folder, after any flag"), true)
 			}
+			signal.Reset() // there is nothing to roll back
 			report, err := audit.Read(c.Args().First())
 			if err != nil {
 				return err
@@ -28,9 +30,7 @@ func auditCommand() *cli.Command {
 			if !c.Bool("json") {
 				return report.Text(c.App.Writer)
 			}
-			out := json.NewEncoder(c.App.Writer)
-			out.SetIndent("", "  ")
-			return out.Encode(report)
+			return pipeline.WriteJSON(c.App.Writer, report)
 		},
 	}
 }

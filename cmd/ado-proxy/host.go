@@ -93,6 +93,9 @@ func newHost(c *cli.Context) (steps.Host, error) {
 			return steps.Host{}, err
 		}
 	}
+	if h.StateDir == h.PublicDir {
+		return steps.Host{}, pipeline.Usagef("--state-dir is private, so it cannot be --public-dir too")
+	}
 	return h, nil
 }
 

@@ -101,7 +101,11 @@ func newApp(console *pipeline.Console) *cli.App {
 
 func noCommand(c *cli.Context) error {
 	if c.Args().Present() {
-		return wrongUsage(c, errors.New("no such command; did you mean "+suggestCommand(c)+"?"), false)
+		problem := "no such command"
+		if guess := suggestCommand(c); strings.Trim(guess, `"`) != "" {
+			problem += "; did you mean " + guess + "?"
+		}
+		return wrongUsage(c, errors.New(problem), false)
 	}
 	_ = cli.ShowAppHelp(c)
 	return pipeline.Usagef("no command given")

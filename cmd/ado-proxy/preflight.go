@@ -2,12 +2,14 @@ package main
 
 import (
 	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
 	"github.com/urfave/cli/v2"
 
 	"ado-proxy/steps"
+	"ado-proxy/topology"
 )
 
 func preflightCommand() *cli.Command {
@@ -19,7 +21,7 @@ func preflightCommand() *cli.Command {
 			"time left; and, in a pipeline, the agent cannot overwrite this binary.\n" +
 			"Reports all failures together, and changes nothing.",
 		Flags: hostFlags(
-			&cli.StringSliceFlag{Name: "peer", EnvVars: []string{"ADO_PROXY_PEERS"}, Value: cli.NewStringSlice("awmg-mcpg"),
+			&cli.StringSliceFlag{Name: "peer", EnvVars: []string{"ADO_PROXY_PEERS"}, Value: cli.NewStringSlice(topology.DefaultGateway),
 				Usage: "`NAME` of a container that must be running; for none but the engine, name the engine"},
 			&cli.DurationFlag{Name: "min-validity", EnvVars: []string{"ADO_PROXY_MIN_VALIDITY"}, Value: 5 * time.Minute,
 				Usage: "`TIME` that must be left on a bearer that is not being renewed"},
@@ -47,6 +49,11 @@ func ownPaths() ([]string, error) {
 	file, err := os.Executable()
 	if strings.Contains(os.Args[0], "/") {
 		return []string{file, os.Args[0]}, err
+	}
+	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
+		if _, missing := os.Stat(filepath.Join(dir, os.Args[0])); missing == nil {
+			return []string{file, filepath.Join(dir, os.Args[0])}, err
+		}
 	}
 	return []string{file}, err
 }

@@ -52,7 +52,7 @@ func scopeFlags() []cli.Flag {
 			Usage: "also grant a `PROJECT` without its repositories: [ORG/]PROJECT[=GUID]"},
 		&cli.StringSliceFlag{Name: "allow-repository", EnvVars: []string{"ADO_PROXY_ALLOW_REPOSITORIES"}, Category: category,
 			Usage: "also grant a `REPO` without its project: [[ORG/]PROJECT/]REPO"},
-		&cli.StringFlag{Name: "policy", EnvVars: []string{"ADO_PROXY_POLICY"}, Category: category, TakesFile: true,
+		&cli.StringFlag{Name: "policy", EnvVars: []string{"ADO_PROXY_POLICY", "ADO_PROXY_POLICY_FILE"}, Category: category, TakesFile: true,
 			Usage: "take the whole policy from a JSON `FILE`"},
 		&cli.StringFlag{Name: "prompt-file", EnvVars: []string{"ADO_PROXY_PROMPT_FILE"}, Category: category, TakesFile: true,
 			Usage: "append a description of the policy to the agent's prompt in `FILE`"},

@@ -5,13 +5,14 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
-	"time"
 
 	"github.com/urfave/cli/v2"
 	_ "golang.org/x/crypto/x509roots/fallback" // a scratch image has no roots
 
 	"ado-proxy/material"
 	"ado-proxy/proxy"
+	"ado-proxy/steps"
+	"ado-proxy/steps/clients"
 	"ado-proxy/steps/pipeline"
 	"ado-proxy/topology"
 )
@@ -28,10 +29,10 @@ func proxyCommand() *cli.Command {
 			&cli.PathFlag{Name: "public-ca-file", EnvVars: []string{"AWF_POLICY_PROXY_PUBLIC_CA_PATH"}, Usage: "write the CA for clients to `FILE`"},
 			&cli.PathFlag{Name: "log-dir", EnvVars: []string{"AWF_POLICY_PROXY_LOG_DIR"}, Usage: "write the decision log in `DIR`", DefaultText: "a new temporary folder"},
 			&cli.StringFlag{Name: "listen-address", EnvVars: []string{"AWF_POLICY_PROXY_LISTEN_ADDRESS"}, Value: "0.0.0.0", Usage: "listen on `ADDRESS`"},
-			&cli.IntFlag{Name: "listen-port", EnvVars: []string{"AWF_POLICY_PROXY_LISTEN_PORT"}, Value: 11080, Usage: "take CONNECT on `PORT`"},
+			&cli.IntFlag{Name: "listen-port", EnvVars: []string{"AWF_POLICY_PROXY_LISTEN_PORT"}, Value: clients.Port, Usage: "take CONNECT on `PORT`"},
 			&cli.IntFlag{Name: "tls-port", EnvVars: []string{"ADO_PROXY_TLS_PORT"}, Value: 443, Usage: "take TLS directly on `PORT`"},
 			&cli.PathFlag{Name: "control-socket", Usage: "be fed, renewed and asked for status on this Unix `SOCKET`"},
-			&cli.DurationFlag{Name: "max-lifetime", Value: 6 * time.Hour, Usage: "drop the bearer and exit after this `TIME`"},
+			&cli.DurationFlag{Name: "max-lifetime", Value: steps.DefaultMaxLifetime, Usage: "drop the bearer and exit after this `TIME`"},
 		},
 		OnUsageError: func(c *cli.Context, err error, _ bool) error { return misconfigured(c, err) },
 		Action:       runProxy,

@@ -3,12 +3,12 @@ package main
 import (
 	"context"
 	"errors"
-	"time"
 
 	"github.com/urfave/cli/v2"
 
 	"ado-proxy/material/renewal"
 	"ado-proxy/proxy/control"
+	"ado-proxy/steps"
 )
 
 func renewerCommand() *cli.Command {
@@ -19,7 +19,7 @@ func renewerCommand() *cli.Command {
 		Flags: []cli.Flag{
 			&cli.PathFlag{Name: "control-socket", Usage: "take the job token on this Unix `SOCKET`, which the engine must not see"},
 			&cli.PathFlag{Name: "engine-socket", Usage: "hand bearers to this Unix `SOCKET`"},
-			&cli.DurationFlag{Name: "max-lifetime", Value: 6 * time.Hour, Usage: "drop the job token and exit after this `TIME`"},
+			&cli.DurationFlag{Name: "max-lifetime", Value: steps.DefaultMaxLifetime, Usage: "drop the job token and exit after this `TIME`"},
 		},
 		Action: func(c *cli.Context) error {
 			own, engine := c.Path("control-socket"), c.Path("engine-socket")

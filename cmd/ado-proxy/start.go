@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 
@@ -44,15 +45,30 @@ func startCommand() *cli.Command {
 		})...),
 		Action: runStart,
 		// The step claims the keys first of all, but a wrong command line must
-		// not leave them either. One that does not parse has no --state-dir.
+		// not leave them either.
 		After: func(c *cli.Context) error {
 			_ = material.Stash{Dir: c.String("state-dir")}.Shred() // the step reports a stash that is out of reach
 			return nil
 		},
 		OnUsageError: func(c *cli.Context, err error, _ bool) error {
-			return errors.Join(wrongUsage(c, err, true), material.Stash{Dir: cmp.Or(os.Getenv("ADO_PROXY_STATE_DIR"), defaultStateDir())}.Shred())
+			return errors.Join(wrongUsage(c, err, true), material.Stash{Dir: intendedStateDir(os.Args)}.Shred())
 		},
 	}
+}
+
+// intendedStateDir reads --state-dir from a command line that does not parse.
+func intendedStateDir(args []string) string {
+	dir := cmp.Or(os.Getenv("ADO_PROXY_STATE_DIR"), defaultStateDir())
+	for i, arg := range args {
+		switch name, value, joined := strings.Cut(arg, "="); {
+		case name != "--state-dir" && name != "-state-dir":
+		case joined:
+			dir = value
+		case i+1 < len(args):
+			dir = args[i+1]
+		}
+	}
+	return dir
 }
 
 func runStart(c *cli.Context) error {

@@ -1,9 +1,14 @@
 package main
 
 import (
+	"errors"
+
+	"github.com/hashicorp/go-multierror"
 	"github.com/urfave/cli/v2"
 
+	"ado-proxy/material"
 	"ado-proxy/steps"
+	"ado-proxy/steps/pipeline"
 )
 
 func teardownCommand() *cli.Command {
@@ -16,11 +21,16 @@ func teardownCommand() *cli.Command {
 			"Give the step \"condition: always()\".",
 		Flags: hostFlags(forceFlag()),
 		Action: func(c *cli.Context) error {
+			// No logs folder is worth leaving the bearer for.
+			logsErr := pipeline.CheckExpanded("--logs-dir", c.String("logs-dir"))
+			if logsErr != nil {
+				_ = c.Set("logs-dir", "") // the flag exists
+			}
 			host, err := newHost(c)
 			if err != nil {
-				return err
+				return errors.Join(err, material.Stash{Dir: c.String("state-dir")}.Shred())
 			}
-			return steps.Teardown{Host: host}.Run(c.Context)
+			return multierror.Append(nil, logsErr, steps.Teardown{Host: host}.Run(c.Context)).ErrorOrNil()
 		},
 	}
 }

@@ -8,13 +8,27 @@ import (
 	"ado-proxy/proxy/policy"
 )
 
+const (
+	promptOpening = "\n\n## Reading Azure DevOps\n\n" +
+		"A proxy holds this job's credential and adds it to the reads listed here. You have no credential and need none.\n\n"
+	promptClosing = "If the task needs what was refused, say so in your report and quote the message.\n"
+)
+
+// CutPrompt returns the text around a section that [Prompt] made. If there is
+// none, all the text comes before.
+func CutPrompt(text string) (before, after string) {
+	before, rest, _ := strings.Cut(text, promptOpening)
+	if _, after, whole := strings.Cut(rest, promptClosing); whole {
+		return before, after
+	}
+	return text, ""
+}
+
 // Prompt returns a Markdown section that tells the agent what a policy in
 // canonical form lets it read. It opens with a line break, so that it can follow any text.
 func Prompt(doc policy.Document, s Settings) string {
 	var b strings.Builder
-	b.WriteString("\n\n## Reading Azure DevOps\n\n" +
-		"A proxy holds this job's credential and adds it to the reads listed here. You have no credential and need none.\n\n" +
-		"You can read these kinds of data:\n\n")
+	b.WriteString(promptOpening + "You can read these kinds of data:\n\n")
 	for _, c := range doc.Capabilities {
 		fmt.Fprintf(&b, "- `%s`: %s\n", c, c.Summary())
 	}
@@ -28,8 +42,7 @@ func Prompt(doc policy.Document, s Settings) string {
 		"For curl, git or an SDK, first source %s, in a subshell, because other HTTPS sites may not be trusted afterwards.\n",
 		strings.Join(azGroups(doc), "`, `"), code(path.Join(s.PublicDir, ExportsName)))
 	b.WriteString("\nEvery write, every read of secrets and everything not listed is refused with a message that starts `ado-proxy:`. " +
-		"A refusal is final: do not retry it, sign in, or look for another way to the same data. " +
-		"If the task needs what was refused, say so in your report and quote the message.\n")
+		"A refusal is final: do not retry it, sign in, or look for another way to the same data. " + promptClosing)
 	return b.String()
 }
 

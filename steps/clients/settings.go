@@ -7,10 +7,14 @@ package clients
 
 import (
 	"path"
+	"strconv"
 	"strings"
 
 	"ado-proxy/material"
 )
+
+// Port is where the engine takes CONNECT.
+const Port = 11080
 
 // The files of the public folder.
 const (
@@ -33,7 +37,7 @@ func (s Settings) CAFile() string { return path.Join(s.PublicDir, CAName) }
 
 // Exports returns POSIX shell lines that send a process's HTTPS through the engine.
 func (s Settings) Exports() string {
-	proxy := "http://" + s.Container + ":11080"
+	proxy := "http://" + s.Container + ":" + strconv.Itoa(Port)
 	var b strings.Builder
 	for _, v := range []struct{ name, value string }{
 		// AWF sets both spellings, and curl and Python prefer the lower-case one.

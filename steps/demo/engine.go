@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strconv"
 	"strings"
 	"time"
 
@@ -19,6 +20,7 @@ import (
 	"ado-proxy/proxy/adotest"
 	"ado-proxy/proxy/policy"
 	"ado-proxy/steps"
+	"ado-proxy/steps/clients"
 	"ado-proxy/steps/pipeline"
 	"ado-proxy/steps/scope"
 	"ado-proxy/topology"
@@ -95,7 +97,7 @@ func (j job) untilTeardown(ctx context.Context, service *adotest.Service, docker
 	if err != nil {
 		return err
 	}
-	err = j.playAgent(ctx, net.JoinHostPort(engine.Addresses[j.Job.Network], "11080"), ca, service)
+	err = j.playAgent(ctx, net.JoinHostPort(engine.Addresses[j.Job.Network], strconv.Itoa(clients.Port)), ca, service)
 	if err != nil && len(service.Proxy.Requests()) == 0 {
 		return multierror.Append(err, errors.New("the container never reached the stand-in on this machine\n"+
 			"hint: a firewall may drop what containers send to their host; try --in-process"))

@@ -48,8 +48,10 @@ type Plan struct {
 	// Config goes to its stdin.
 	Config material.Secret
 	Port   uint16
-	// Env holds the step's variables that the template names. Any may be a secret.
-	Env map[string]string
+	// Env is what servers take from the gateway's environment. Hidden is all
+	// that was taken from the step's.
+	Env    map[string]string
+	Hidden []string
 	// Servers is sorted.
 	Servers []string
 }
@@ -60,7 +62,7 @@ func (r Run) Plan(template []byte) (Plan, error) {
 	if err != nil {
 		return Plan{}, err
 	}
-	vars := variables{Run: r, port: cmp.Or(r.Port, c.Gateway.Port, defaultPort), drawn: map[string]string{}}
+	vars := variables{Run: r, port: cmp.Or(r.Port, c.Gateway.Port, defaultPort), drawn: map[string]string{}, passed: map[string]string{}}
 	if c, err = vars.fill(c); err != nil {
 		return Plan{}, err
 	}
@@ -93,7 +95,7 @@ func (r Run) Plan(template []byte) (Plan, error) {
 	if err != nil || placeholder.Match(encoded) {
 		return Plan{}, errors.New("a path or name that was filled in is not UTF-8, or holds a ${NAME} that the gateway would expand; rename it")
 	}
-	return Plan{Config: material.NewSecret(encoded), Port: vars.port, Env: vars.drawn, Servers: c.names()}, nil
+	return Plan{Config: material.NewSecret(encoded), Port: vars.port, Env: vars.passed, Hidden: slices.Collect(maps.Values(vars.drawn)), Servers: c.names()}, nil
 }
 
 // addEntries never replaces a template's entry, which could drop its list of allowed tools.

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf16"
@@ -85,7 +86,7 @@ func TestTemplateIsFilledAndOtherwiseKept(t *testing.T) {
 		"mcpServers.tracker.headers.Authorization": "Bearer " + injection,
 		"gateway": `{"port":8080,"domain":"awmg-mcpg","apiKey":"the-key","payloadDir":"/tmp/payloads"}`,
 	})
-	if diff := cmp.Diff(map[string]string{"NOTES_TOKEN": "notes-${SECRET}", "TRACKER_TOKEN": injection}, p.Env); diff != "" {
+	if diff := cmp.Diff(map[string]string{"NOTES_TOKEN": "notes-${SECRET}"}, p.Env); diff != "" || !slices.Contains(p.Hidden, injection) {
 		t.Error(diff)
 	}
 }

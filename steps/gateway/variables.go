@@ -26,8 +26,9 @@ const maxFilledBytes = 16 * MaxTemplateBytes
 type variables struct {
 	Run
 	port uint16
-	// drawn holds what was taken from the step's environment.
-	drawn map[string]string
+	// drawn holds what was taken from the step's environment, and passed those
+	// of them that the gateway must have in its own.
+	drawn, passed map[string]string
 }
 
 // fill replaces the placeholders in every string. In JSON that we encoded they
@@ -116,7 +117,9 @@ func (v variables) passThrough(s server) (err error) {
 			continue
 		}
 		value, set, failure := v.lookup(name)
-		if _, drawn := v.drawn[name]; set && !drawn {
+		if _, drawn := v.drawn[name]; drawn {
+			v.passed[name] = value
+		} else if set {
 			s.Env[name] = envValue(value)
 		}
 		err = cmp.Or(err, failure)

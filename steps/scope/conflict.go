@@ -29,16 +29,17 @@ func (r Request) differingFlag(kept policy.Document) (string, error) {
 		}
 		return "", nil
 	}
-	added, addErr := parseCapabilities("--capability", r.Capabilities)
-	removed, removeErr := parseCapabilities("--without-capability", r.Without)
+	asked, capabilityErr := r.capabilities()
 	grants, grantErr := r.grants(kept.Organization, kept.Project)
-	enabled := func(c catalog.Capability) bool { return slices.Contains(kept.Capabilities, c) }
-	switch err := cmp.Or(addErr, removeErr, grantErr); {
+	differs := slices.ContainsFunc(catalog.V2.Capabilities(), func(c catalog.Capability) bool {
+		return slices.Contains(asked, c) != slices.Contains(kept.Capabilities, c)
+	})
+	switch err := cmp.Or(capabilityErr, grantErr); {
 	case err != nil:
 		return "", err
-	case slices.ContainsFunc(added, func(c catalog.Capability) bool { return !enabled(c) && !slices.Contains(removed, c) }):
+	case differs && len(r.Capabilities) > 0:
 		return "--capability", nil
-	case slices.ContainsFunc(removed, enabled):
+	case differs && len(r.Without) > 0:
 		return "--without-capability", nil
 	case slices.ContainsFunc(grants, func(g grant) bool { return !g.in(kept) }):
 		return "--allow-project or --allow-repository", nil

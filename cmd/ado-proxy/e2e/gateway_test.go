@@ -101,7 +101,7 @@ func TestGatewayLifecycle(t *testing.T) {
 	r.wantNothingLeft()
 	log := r.artifact("gateway.log")
 	wantIn(t, log, `"Authorization": "[removed]"`, "NOTES_TOKEN=[removed]")
-	if strings.Contains(log+failed.String(), key) || strings.Contains(log, token) {
+	if strings.Contains(log+failed.String(), key) || strings.Contains(log+failed.String(), token) {
 		t.Errorf("a secret is in:\n%s\n%s", log, failed)
 	}
 }
@@ -126,6 +126,23 @@ func TestGatewayFailures(t *testing.T) {
 	if _, err := os.Stat(filepath.Join(r.ToolsDir, "mcp-config.json")); err == nil {
 		t.Error("the agent has a config for a gateway that failed")
 	}
+}
+
+func TestAFilledInValueIsInNoSettingOrLog(t *testing.T) {
+	t.Parallel()
+	r := newGatewayRig(t)
+	token := "tracker-" + rand.Text()
+	r.Env["TRACKER_TOKEN"] = token
+	r.must("start")
+	r.must("gateway", "--config", gatewayConfig(t, strings.Replace(shellServer("polite", polite), `""`, `"${TRACKER_TOKEN}"`, 1)))
+	if settings := fmt.Sprint(r.inspect(r.Gateway).Config); strings.Contains(settings, token) {
+		t.Errorf("the gateway's settings are %s", settings)
+	}
+	// A new engine has a new CA, which the running servers would not trust.
+	r.must("start")
+	r.mustFail(`"`+r.Gateway+`" does not exist`, "preflight")
+	r.must("teardown")
+	r.wantNothingLeft(token)
 }
 
 func TestGatewayRollsBackOnSignal(t *testing.T) {

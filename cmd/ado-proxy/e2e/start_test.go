@@ -84,6 +84,18 @@ func TestASecondStartKeepsTheNarrowPolicy(t *testing.T) {
 	r.must("start", "--capability", "logs")
 }
 
+func TestAKeptPolicyServesOnlyWhatWasLastAskedFor(t *testing.T) {
+	t.Parallel()
+	r := newFakeRig(t)
+	r.must("provision", "--capability", "all")
+	r.mustFail("--capability conflicts", "start", "--capability", "logs")
+	r.Env["SYSTEM_TEAMPROJECT"] = "Payroll"
+	r.mustFail(`made by a job of project "Widgets"`, "start")
+	r.run("provision", "--without-capability", "bords")
+	r.mustFail("the last provision failed", "start")
+	r.wantNothingLeft()
+}
+
 func TestGitHubHostedCode(t *testing.T) {
 	t.Parallel()
 	r := newFakeRig(t)

@@ -79,13 +79,50 @@ func TestTeardownLosesNothingToARefusedLogsFolder(t *testing.T) {
 	check(t, os.Mkdir(r.Env["BUILD_SOURCESDIRECTORY"], 0o755))
 	check(t, os.Symlink(r.Env["BUILD_SOURCESDIRECTORY"], link))
 
-	wantIn(t, r.mustFail("which the agent can write", "teardown", "--logs-dir", link+"/logs").Stderr, "its volume is kept")
-	if _, err := r.Daemon.API.ContainerInspect(t.Context(), r.Container); err == nil {
-		t.Error("the engine, and so the bearer, is still there")
-	}
-	r.must("teardown")
-	wantIn(t, r.artifact("ado-proxy-decisions.jsonl"), `{"schema":`)
+	r.LogsDir = filepath.Join(r.StateDir, "logs")
+	wantIn(t, r.mustFail("which the agent can write", "teardown", "--logs-dir", link+"/logs").Stderr, "the logs go to "+r.LogsDir)
+	wantIn(t, r.artifact("container-state.txt")+r.artifact("ado-proxy-decisions.jsonl"), "state=running", `{"schema":`)
 	r.wantNothingLeft()
+
+	r.must("start")
+	r.mustFail("LogsDir is not defined", "teardown", "--logs-dir", "$(LogsDir)")
+	r.wantNothingLeft()
+}
+
+func TestTeardownLeavesAnotherJobsStoppedEngineToThatJob(t *testing.T) {
+	t.Parallel()
+	a := newFakeRig(t)
+	b := newRig(t, a.Daemon)
+	a.must("start")
+	a.must("teardown")
+	names := []string{"--container", a.Container, "--network", a.Network}
+	b.must(append([]string{"start"}, names...)...)
+	b.Daemon.Kill(t, a.Container)
+
+	a.must("teardown")
+	b.must(append([]string{"teardown"}, names...)...)
+	wantIn(t, a.artifact("container-state.txt"), "state=running")
+	wantIn(t, b.artifact("container-state.txt"), "exit=137")
+	a.wantNothingLeft()
+}
+
+func TestASecondStartSavesTheFirstEnginesEvidence(t *testing.T) {
+	t.Parallel()
+	dockertest.Each(t, func(t *testing.T, d *dockertest.Daemon) {
+		r := newRig(t, d)
+		r.must("start")
+		d.Kill(t, r.Container)
+		wantIn(t, r.must("start").Stderr, "replaced this job's earlier engine")
+		r.must("teardown")
+		earlier, _ := filepath.Glob(filepath.Join(r.LogsDir, "earlier-*"))
+		if len(earlier) != 1 {
+			t.Fatalf("earlier logs: %q", earlier)
+		}
+		wantIn(t, r.artifact("container-state.txt"), "state=running")
+		r.LogsDir = earlier[0]
+		wantIn(t, r.artifact("container-state.txt")+r.artifact("ado-proxy-decisions.jsonl"), "exit=137", `{"schema":`)
+		r.wantNothingLeft()
+	})
 }
 
 func TestTwoEnginesWithOneStateFolder(t *testing.T) {
