@@ -63,7 +63,7 @@ func (e *Engine) relay(ctx context.Context, x *exchange, g policy.Grant) error {
 	}
 	defer whole.release()
 	body := whole.bytes
-	if !failed && len(op.Rules) > 0 {
+	if !failed && len(op.Rules) > 0 && reply.StatusCode != http.StatusNoContent {
 		if body, err = g.Screen(body); err != nil {
 			return err
 		}

@@ -74,6 +74,12 @@ func TestAForeignItemAndAMissingOneLookAlike(t *testing.T) {
 	r.want(r.get("/contoso/_apis/projects?getDefaultTeamImageUrl=false"), 200, "")
 }
 
+func TestNoContentNeedsNoScreening(t *testing.T) {
+	r := newRig(t)
+	r.answer(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusNoContent) })
+	r.want(r.get(screened), http.StatusNoContent, "")
+}
+
 func TestAFailedLookupIsAnErrorAndIsNotRemembered(t *testing.T) {
 	r := newRig(t)
 	const batch = widgets + "/wit/workitems?ids=123,124"

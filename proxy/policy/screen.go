@@ -17,9 +17,6 @@ import (
 func (g Grant) Screen(body []byte) ([]byte, error) {
 	p := g.proof
 	body = bytes.TrimPrefix(body, []byte("\uFEFF"))
-	if len(body) == 0 && !p.provedByResponse() {
-		return nil, nil // nothing to cut, and nothing to prove
-	}
 	found, err := findParts(body, g.op.Rules)
 	if err != nil {
 		return nil, p.refuse(decision.OutOfScopeResponse, errMisshapen.Error(), "")

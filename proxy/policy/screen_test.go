@@ -62,6 +62,7 @@ func TestScreen(t *testing.T) {
 		"list that is not":      {"/contoso/_apis/projects", `{"value":{"name":"A"}}`, refused},
 		"no list":               {"/contoso/_apis/projects", `{"name":"A"}`, refused},
 		"two lists":             {"/contoso/_apis/projects", `{"value":[],"value":[{"name":"A"}]}`, refused},
+		"empty":                 {inWidgets + "/build/builds", "", refused},
 		"cut short":             {"/contoso/_apis/projects", `{"value":[`, refused},
 		"too deep":              {inWidgets + "/build/builds", strings.Repeat(`{"a":`, 70) + `{"downloadUrl":1}` + strings.Repeat("}", 70), refused},
 		"far too deep":          {inWidgets + "/build/builds", strings.Repeat("[", 1<<20), refused},
@@ -119,7 +120,7 @@ func TestAFailureSaysNothingOfAForeignItem(t *testing.T) {
 	}
 }
 
-// Whatever the service sends, what comes out is JSON with no withheld key in it.
+// Whatever the service sends, what comes out is JSON with nothing left to cut.
 func FuzzScreen(f *testing.F) {
 	f.Add(`{"count":2,"value":[{"downloadUrl":"x", "a":{"signedContent":{}}},{"project":{"name":"Payroll"}}]}`)
 	p := compile(f)
