@@ -22,7 +22,6 @@ func applyEdits(text []byte, edits []edit) []byte {
 	if len(edits) == 0 {
 		return text
 	}
-	const space = " \t\r\n"
 	slices.SortFunc(edits, func(a, b edit) int { return a.start - b.start })
 	out := text[:0]
 	if slices.ContainsFunc(edits, func(e edit) bool { return len(e.with) > e.end-e.start }) {
@@ -35,9 +34,9 @@ func applyEdits(text []byte, edits []edit) []byte {
 			continue
 		}
 		// One comma goes too: the one before or, for a first entry, the one after.
-		if before := bytes.TrimRight(out, space); before[len(before)-1] == ',' {
+		if before := bytes.TrimRight(out, jsonSpace); before[len(before)-1] == ',' {
 			out = before[:len(before)-1]
-		} else if after := bytes.TrimLeft(text[done:], space); after[0] == ',' {
+		} else if after := bytes.TrimLeft(text[done:], jsonSpace); after[0] == ',' {
 			done = len(text) - len(after) + 1
 		}
 	}

@@ -15,6 +15,8 @@ import (
 // maxDepth bounds a screened response's nesting. The service's deepest are under 20.
 const maxDepth = 64
 
+const jsonSpace = " \t\r\n"
+
 var errMisshapen = errors.New("the response does not have the form that its rules need")
 
 // part is a value that a rule speaks of.
@@ -69,7 +71,7 @@ func findParts(body []byte, rules []catalog.Rule) (*walk, error) {
 	if w.decoder.PeekKind() != '{' {
 		return nil, errMisshapen
 	}
-	if _, err := w.visit(w.cursors, -1, 0); err != nil || needsList && !w.listed || strings.TrimSpace(w.text[w.offset():]) != "" {
+	if _, err := w.visit(w.cursors, -1, 0); err != nil || needsList && !w.listed || strings.TrimLeft(w.text[w.offset():], jsonSpace) != "" {
 		return nil, errMisshapen
 	}
 	return w, nil

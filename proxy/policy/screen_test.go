@@ -63,6 +63,7 @@ func TestScreen(t *testing.T) {
 		"no list":               {"/contoso/_apis/projects", `{"name":"A"}`, refused},
 		"two lists":             {"/contoso/_apis/projects", `{"value":[],"value":[{"name":"A"}]}`, refused},
 		"empty":                 {inWidgets + "/build/builds", "", refused},
+		"text after":            {inWidgets + "/build/builds", "{}\v", refused},
 		"cut short":             {"/contoso/_apis/projects", `{"value":[`, refused},
 		"too deep":              {inWidgets + "/build/builds", strings.Repeat(`{"a":`, 70) + `{"downloadUrl":1}` + strings.Repeat("}", 70), refused},
 		"far too deep":          {inWidgets + "/build/builds", strings.Repeat("[", 1<<20), refused},
