@@ -130,9 +130,10 @@ func TestAClientThatDoesNotReadIsDropped(t *testing.T) {
 }
 
 func TestWaitingForABufferIsNotAStall(t *testing.T) {
-	r := newRig(t, func(c *Config) { c.limits.crowdedStall = 2 * brief })
+	t.Parallel()
+	r := newRig(t)
 	r.answer(func(w http.ResponseWriter, _ *http.Request) {
-		time.Sleep(4 * brief)
+		time.Sleep(1500 * time.Millisecond)
 		w.Header().Set("Content-Type", "application/x-git-upload-pack-result")
 	})
 	wants := strings.Repeat("0032want "+strings.Repeat("a", 40)+"\n", 6000)

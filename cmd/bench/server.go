@@ -55,7 +55,7 @@ func (b *bench) ours(ctx context.Context, s site) (server, error) {
 }
 
 func (b *bench) other(ctx context.Context, s site) (server, error) {
-	return engine(ctx, s, catalog.V1, "sh", "-c", "exec "+b.peer+` "$@"`, "peer")
+	return engine(ctx, s, catalog.V1, "/bin/sh", "-c", "exec "+b.peer+` "$@"`, "peer")
 }
 
 func engine(ctx context.Context, s site, version catalog.Version, command ...string) (server, error) {

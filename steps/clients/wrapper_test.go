@@ -93,7 +93,7 @@ func TestWrapperAndExportsSetTheSameValues(t *testing.T) {
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("wrapper:\n%s", diff)
 	}
-	got, _, _ = box.run(t, "sh", "-c", `eval "$1"; "./stock [a]/az"`, "sh", settings.Exports())
+	got, _, _ = box.run(t, "/bin/sh", "-c", `eval "$1"; "./stock [a]/az"`, "sh", settings.Exports())
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("exports:\n%s", diff)
 	}

@@ -150,9 +150,9 @@ func (r *rig) signalStart(route string, n int, signal syscall.Signal) {
 	r.Tap.Inject(func(call dockertest.Call) dockertest.Fault {
 		if r.generic(call) == route && call.N == n {
 			_ = (<-started).Process.Signal(signal)
-			if strings.HasSuffix(route, "/exec/ID/start") { // or the last answer could outrun the signal
-				return dockertest.Stall
-			}
+		}
+		if strings.HasSuffix(call.Route, "/exec/ID/start") { // or start could finish before it sees the signal
+			return dockertest.Stall
 		}
 		return dockertest.Pass
 	})

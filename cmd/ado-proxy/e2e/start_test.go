@@ -132,7 +132,7 @@ func TestAWFCanStillCreateItsNetwork(t *testing.T) {
 func TestPublishedModesUnderAnyUmask(t *testing.T) {
 	t.Parallel()
 	r := newFakeRig(t)
-	if res := r.launch(r.command("sh", "-c", `umask 077 && exec "$0" start`, r.Binary))(); res.Code != 0 {
+	if res := r.launch(r.command("/bin/sh", "-c", `umask 077 && exec "$0" start`, r.Binary))(); res.Code != 0 {
 		t.Fatal(res)
 	}
 	wantMode(t, r.PublicDir, 0o755)
