@@ -93,7 +93,8 @@ func (r reply) copyHeaders(to http.Header, op *catalog.Operation) error {
 
 func (r reply) readWhole(ctx context.Context, shelves []*shelf) (buffer, error) {
 	whole, err := readWhole(ctx, shelves, r.Body, r.ContentLength, catalog.MaxJSONBytes)
-	if err != nil {
+	if err != nil || ctx.Err() != nil {
+		whole.release()
 		return buffer{}, transportFailure(ctx, err)
 	}
 	if r.echo.foundIn(whole.bytes) {
@@ -131,7 +132,7 @@ func (e *Engine) stream(ctx context.Context, x *exchange, r reply, limit int64) 
 		readErr := chunk.readSome(r.Body)
 		ended := errors.Is(readErr, io.EOF)
 		switch {
-		case readErr != nil && !ended:
+		case readErr != nil && !ended, ctx.Err() != nil: // a server that sees us hang up may end its body early
 			return transportFailure(ctx, readErr)
 		case x.sent+int64(len(chunk.bytes)) > limit:
 			return errResponseTooLarge
