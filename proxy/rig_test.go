@@ -6,12 +6,15 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/json"
+	"fmt"
 	"io"
+	"math/rand/v2"
 	"net"
 	"net/http"
 	"net/url"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync"
 	"testing"
@@ -84,6 +87,10 @@ func newConfig(t testing.TB, service *adotest.Service) Config {
 }
 
 func newService(t testing.TB, options adotest.Options) *adotest.Service {
+	// On an address of its own, nothing can take Squid's port while Squid is stopped.
+	if runtime.GOOS == "linux" {
+		options.ListenAddress = fmt.Sprintf("127.%d.%d.%d", 1+rand.IntN(250), rand.IntN(250), 1+rand.IntN(250))
+	}
 	service := must(adotest.Start(options))
 	t.Cleanup(service.Close)
 	return service
