@@ -24,6 +24,7 @@ type Proxy struct {
 
 	mu       sync.Mutex
 	stop     func()
+	tunnels  sync.RWMutex // each open one holds it for reading
 	requests []Request
 }
 
@@ -52,11 +53,13 @@ func (p *Proxy) Start() error {
 	return nil
 }
 
-// Stop stops listening and drops every tunnel.
+// Stop stops listening and drops every tunnel. It returns when they are gone.
 func (p *Proxy) Stop() {
 	p.mu.Lock()
-	defer p.mu.Unlock()
 	p.stop()
+	p.mu.Unlock()
+	p.tunnels.Lock()
+	defer p.tunnels.Unlock()
 }
 
 // HangUp makes the proxy read each request and close without a reply.
@@ -88,6 +91,8 @@ func (p *Proxy) serve(running context.Context, w http.ResponseWriter, r *http.Re
 }
 
 func (p *Proxy) tunnel(running context.Context, w http.ResponseWriter) {
+	p.tunnels.RLock()
+	defer p.tunnels.RUnlock()
 	service, err := net.Dial("tcp", p.service)
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusServiceUnavailable)
@@ -99,7 +104,7 @@ func (p *Proxy) tunnel(running context.Context, w http.ResponseWriter) {
 		return
 	}
 	defer client.Close()
-	defer context.AfterFunc(running, func() { client.Close() })()
+	defer context.AfterFunc(running, func() { client.Close(); service.Close() })()
 
 	fmt.Fprint(client, "HTTP/1.1 200 Connection established\r\n\r\n")
 	go func() {
