@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -196,5 +197,24 @@ func TestNoReadIsServedOnceTheLogIsFull(t *testing.T) {
 	}
 	if status.Fault == "" || !strings.Contains(r.stderr.String(), "[ado-proxy] decision log write failed: ") {
 		t.Errorf("nothing says why: %q, %q", status.Fault, r.stderr)
+	}
+}
+
+func TestAKnownOwnerKeepsLittleOfItsRequest(t *testing.T) {
+	const requests = 400
+	r := newRigOn(t, newService(t, adotest.Options{Unrecorded: true}))
+	for name, target := range map[string]string{
+		"padded query": widgets + "/build/builds/9%06d/timeline?" + strings.Repeat("&", 15_000),
+		"long name":    widgets + "/wiki/wikis/%d" + strings.Repeat("w", 15_000) + "/pages",
+	} {
+		before := liveHeap()
+		for i := range requests {
+			if got := r.get(fmt.Sprintf(target, i)); got.status != http.StatusForbidden {
+				t.Fatalf("%s: got %d %.200s", name, got.status, got.body)
+			}
+		}
+		if each := (liveHeap() - before) / requests; each > 4<<10 {
+			t.Errorf("%s: each request left %d bytes", name, each)
+		}
 	}
 }

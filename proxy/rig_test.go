@@ -237,3 +237,11 @@ func wantClosed(t testing.TB, c net.Conn) {
 		t.Error("the engine left the connection open")
 	}
 }
+
+func liveHeap() int64 {
+	var stats runtime.MemStats
+	runtime.GC()
+	runtime.GC() // the second empties the pools
+	runtime.ReadMemStats(&stats)
+	return int64(stats.HeapAlloc)
+}

@@ -38,7 +38,7 @@ func TestSoak(t *testing.T) {
 		},
 	}
 	// run returns the heap and the goroutines that are left after a stretch of traffic.
-	run := func(length time.Duration) (heap uint64, goroutines int) {
+	run := func(length time.Duration) (heap int64, goroutines int) {
 		ctx, cancel := context.WithTimeout(t.Context(), length)
 		defer cancel()
 		var wg sync.WaitGroup
@@ -68,11 +68,7 @@ func TestSoak(t *testing.T) {
 		r.client.CloseIdleConnections()
 		r.upstream.close()
 		time.Sleep(200 * time.Millisecond)
-		var stats runtime.MemStats
-		runtime.GC()
-		runtime.GC() // the second empties the pools
-		runtime.ReadMemStats(&stats)
-		return stats.HeapAlloc, runtime.NumGoroutine()
+		return liveHeap(), runtime.NumGoroutine()
 	}
 
 	warmHeap, warmGoroutines := run(*soakTime / 5)

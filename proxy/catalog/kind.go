@@ -49,6 +49,10 @@ const (
 // MaxBatchIDs is the service's own limit on a batch of work items.
 const MaxBatchIDs = 200
 
+// maxNameBytes bounds the names that may be looked up, and so remembered. It
+// holds the longest that a policy may grant, in any script.
+const maxNameBytes = 1024
+
 // Accepts reports whether a decoded value has the kind's form.
 func (k Kind) Accepts(value string) bool {
 	switch k {
@@ -63,12 +67,14 @@ func (k Kind) Accepts(value string) bool {
 		return len(ids) <= MaxBatchIDs && !slices.ContainsFunc(ids, func(id string) bool { return !IsNumber(id) })
 	case Review:
 		return ReviewID(value) != ""
+	case WikiName:
+		return value != "" && len(value) <= maxNameBytes
 	case Organization, Project, Repository, Team:
 		// The service keeps a leading underscore for its own segments, such as _apis.
-		return value != "" && value[0] != '_'
+		return value != "" && len(value) <= maxNameBytes && value[0] != '_'
 	case PersonName:
 		return strings.TrimSpace(value) != "" && !strings.ContainsAny(value, "*%?")
-	case WikiName, Name, Path:
+	case Name, Path:
 		return value != ""
 	}
 	return false

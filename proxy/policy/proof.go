@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"slices"
-	"strings"
 
 	"ado-proxy/proxy/catalog"
 )
@@ -56,7 +55,6 @@ func (p *proof) owner(ref Ref) Owner {
 		if p.known == nil {
 			p.known = map[Ref]Owner{}
 		}
-		ref.ID = strings.Clone(ref.ID) // it may be part of a response, and will be a cache key
 		p.known[ref] = Owner{}
 		p.wanted = append(p.wanted, ref)
 	}

@@ -85,10 +85,11 @@ func (c *Claim) name(kind catalog.Kind, id string, isSubject bool) {
 
 // ref names a thing for a lookup. One that must be looked up inside a project
 // is sought in the path's or, failing that, in the organization's first.
+// A ref outlives the request as a cache key, so it shares no bytes with it.
 func (c *Claim) ref(kind catalog.Kind, id string) Ref {
-	ref := Ref{org: c.org.name, Kind: kind, ID: catalog.Lower(id)}
+	ref := Ref{org: c.org.name, Kind: kind, ID: strings.Clone(catalog.Lower(id))}
 	if needsProject(kind, id) {
-		ref.project = cmp.Or(c.project, c.org.firstGranted())
+		ref.project = strings.Clone(cmp.Or(c.project, c.org.firstGranted()))
 	}
 	return ref
 }
