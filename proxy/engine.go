@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"ado-proxy/material"
+	"ado-proxy/proxy/decision"
 	"ado-proxy/proxy/policy"
 )
 
@@ -119,7 +120,7 @@ func (cfg *Config) setDefaults() {
 	}
 }
 
-func newLifecycle(w io.Writer) *log.Logger { return log.New(w, "[ado-proxy] ", 0) }
+func newLifecycle(w io.Writer) *log.Logger { return log.New(w, decision.LifecyclePrefix, 0) }
 
 // ProxyAddr returns the address that takes CONNECT.
 func (e *Engine) ProxyAddr() string { return e.proxyLn.Addr().String() }

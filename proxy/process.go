@@ -7,7 +7,6 @@ import (
 	"io"
 	"log"
 	"os"
-	"path/filepath"
 	"sync"
 	"time"
 
@@ -25,9 +24,9 @@ type Process struct {
 	ControlSocket string
 	PolicyFile    string
 	Stdin         io.Reader
-	// PublicCAFile, if set, is where to write the CA for clients.
-	PublicCAFile string
-	MaxLifetime  time.Duration
+	// PublishCA, if set, is given the CA for clients.
+	PublishCA   func(pem []byte) error
+	MaxLifetime time.Duration
 }
 
 var errLifetime = errors.New("maximum lifetime reached")
@@ -144,7 +143,7 @@ func (r *process) start(ctx context.Context, p *policy.Policy, m material.Materi
 	cfg := r.Config
 	cfg.Policy, cfg.Material, cfg.UpstreamCA = p, m, upstreamCA
 	// The CA is in place before anyone is told that the engine listens.
-	if err = publishCA(r.PublicCAFile, m.CA); err != nil {
+	if err = r.publish(m.CA); err != nil {
 		err = fmt.Errorf("%w: publish the CA: %w", errIdentity, err)
 	} else {
 		r.engine, err = Start(ctx, cfg)
@@ -155,24 +154,15 @@ func (r *process) start(ctx context.Context, p *policy.Policy, m material.Materi
 	return err
 }
 
-// publishCA writes by rename, so that a link in its place is not followed.
-func publishCA(path string, ca []byte) error {
-	if path == "" {
+// publish passes on nothing but a lone certificate.
+func (r *process) publish(ca []byte) error {
+	if r.PublishCA == nil {
 		return nil
 	}
 	if _, err := material.Fingerprint(ca); err != nil {
 		return err
 	}
-	file, err := os.CreateTemp(filepath.Dir(path), ".ca-*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name())
-	_, err = file.Write(ca)
-	if err = errors.Join(err, file.Chmod(0o644), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
+	return r.PublishCA(ca)
 }
 
 // ReportMisconfiguration writes the lifecycle line for a fault found before [Process.Run].

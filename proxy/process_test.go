@@ -17,6 +17,7 @@ import (
 	"ado-proxy/proxy/adotest"
 	"ado-proxy/proxy/control"
 	"ado-proxy/proxy/decision"
+	"ado-proxy/topology/folder"
 )
 
 func jwt(expires time.Time) material.Bearer {
@@ -84,7 +85,8 @@ func TestAProcessSaysWhyItCannotStart(t *testing.T) {
 
 func TestAProcessPublishesItsCAAndEndsAtItsLifetime(t *testing.T) {
 	p, cfg := newProcess(t, unchanged)
-	p.PublicCAFile, p.MaxLifetime = filepath.Join(t.TempDir(), "ca.pem"), time.Second
+	caFile := filepath.Join(t.TempDir(), "ca.pem")
+	p.PublishCA, p.MaxLifetime = func(ca []byte) error { return folder.WriteFile(caFile, 0o644, ca) }, time.Second
 	if err := p.Run(t.Context()); err != nil {
 		t.Fatal(err)
 	}
@@ -92,7 +94,7 @@ func TestAProcessPublishesItsCAAndEndsAtItsLifetime(t *testing.T) {
 	if !strings.Contains(said, "[ado-proxy] listening on ") || !strings.Contains(said, "[ado-proxy] maximum lifetime reached") {
 		t.Errorf("it said %q", said)
 	}
-	if !bytes.Equal(must(os.ReadFile(p.PublicCAFile)), cfg.Material.CA) || must(os.Stat(p.PublicCAFile)).Mode() != 0o644 {
+	if !bytes.Equal(must(os.ReadFile(caFile)), cfg.Material.CA) || must(os.Stat(caFile)).Mode() != 0o644 {
 		t.Error("the CA was not published readably")
 	}
 }

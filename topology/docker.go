@@ -28,8 +28,7 @@ type Docker struct {
 // Connect reaches the daemon and agrees on an API version with it.
 func Connect(ctx context.Context, job Job) (*Docker, error) {
 	job.Timeout = cmp.Or(job.Timeout, DefaultTimeout)
-	options := []client.Opt{client.FromEnv, client.WithTimeout(job.Timeout)}
-	api, err := client.NewClientWithOpts(options...)
+	api, err := client.NewClientWithOpts(client.FromEnv, client.WithTimeout(job.Timeout))
 	if err != nil {
 		return nil, fmt.Errorf("cannot reach Docker: %w\nhint: check DOCKER_HOST and DOCKER_CERT_PATH", err)
 	}

@@ -15,6 +15,7 @@ import (
 	"ado-proxy/steps/clients"
 	"ado-proxy/steps/pipeline"
 	"ado-proxy/topology"
+	"ado-proxy/topology/folder"
 )
 
 func proxyCommand() *cli.Command {
@@ -50,15 +51,18 @@ func runProxy(c *cli.Context) error {
 		return misconfigured(c, errors.New("--max-lifetime must be above 0 and at most "+material.Validity.String()))
 	}
 	defer runtime.KeepAlive(tuneCollector())
-	err = proxy.Process{
+	process := proxy.Process{
 		Config: proxy.Config{
 			UpstreamProxy: upstream, LogDir: c.Path("log-dir"), Lifecycle: c.App.ErrWriter,
 			ListenAddress: c.String("listen-address"), ListenPort: c.Int("listen-port"), TLSPort: c.Int("tls-port"),
 		},
 		ControlSocket: c.Path("control-socket"), PolicyFile: c.Path("policy-file"), Stdin: os.Stdin,
-		PublicCAFile: c.Path("public-ca-file"), MaxLifetime: c.Duration("max-lifetime"),
-	}.Run(c.Context)
-	if err != nil {
+		MaxLifetime: c.Duration("max-lifetime"),
+	}
+	if path := c.Path("public-ca-file"); path != "" {
+		process.PublishCA = func(ca []byte) error { return folder.WriteFile(path, 0o644, ca) }
+	}
+	if process.Run(c.Context) != nil {
 		return errReported
 	}
 	return nil

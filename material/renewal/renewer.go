@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"ado-proxy/proxy/control"
+	"ado-proxy/proxy/decision"
 )
 
 // feedTimeout is how long a renewer waits for its job token.
@@ -61,7 +62,7 @@ func (r Renewer) Run(ctx context.Context, listener net.Listener) error {
 }
 
 func (r Renewer) log(format string, args ...any) {
-	fmt.Fprintf(r.Lifecycle, "[ado-proxy] "+format+"\n", args...)
+	fmt.Fprintf(r.Lifecycle, decision.LifecyclePrefix+format+"\n", args...)
 }
 
 // session is one run of a Renewer.

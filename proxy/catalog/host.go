@@ -22,10 +22,13 @@ func (v Version) Hosts() []string {
 	return []string{HostMain, HostSPS, HostIdentities, HostSearch, HostTestResults, HostReleases}
 }
 
+// LegacySuffix ends the name of every legacy host.
+const LegacySuffix = ".visualstudio.com"
+
 // LegacyHost returns the organization's older name for [HostMain]. Its paths
 // have no organization segment.
 func LegacyHost(organization string) string {
-	return strings.ToLower(organization) + ".visualstudio.com"
+	return strings.ToLower(organization) + LegacySuffix
 }
 
 // Host returns the host that the capability needs beside [HostMain], if any.

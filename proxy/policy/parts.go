@@ -30,9 +30,12 @@ type part struct {
 	refs *references
 }
 
-func (p *part) value() gjson.Result {
-	v := gjson.Parse(p.text)
-	v.Index = p.end - len(p.text)
+func (p *part) value() gjson.Result { return parseAt(p.text, p.end-len(p.text)) }
+
+// parseAt parses a value that stands at start in the response.
+func parseAt(text string, start int) gjson.Result {
+	v := gjson.Parse(text)
+	v.Index = start
 	return v
 }
 
@@ -88,8 +91,7 @@ func (w *walk) skip() (int, error) {
 // visit reads the next value and returns where it starts. keyAt is where its
 // key does, or -1.
 func (w *walk) visit(cursors []cursor, keyAt, depth int) (start int, err error) {
-	kind, first, descend := w.decoder.PeekKind(), len(w.parts), false
-	nested := kind == '{' || kind == '['
+	kind, first := w.decoder.PeekKind(), len(w.parts)
 	for _, c := range cursors {
 		switch {
 		case len(c.rest) == 0:
@@ -101,12 +103,11 @@ func (w *walk) visit(cursors []cursor, keyAt, depth int) (start int, err error) 
 		case c.rest[0] == "[]" && kind != '[' && kind != 'n', c.rest[0] != "[]" && c.rest[0] != "*" && kind == '[':
 			return 0, errMisshapen
 		}
-		descend = nested
 	}
 	own := len(w.parts)
 
 	var refs references
-	if descend {
+	if len(cursors) > 0 && (kind == '{' || kind == '[') {
 		start, err = w.enter(cursors, &refs, depth)
 	} else {
 		start, err = w.skip()
@@ -125,11 +126,7 @@ func (w *walk) visit(cursors []cursor, keyAt, depth int) (start int, err error) 
 }
 
 // valueAt returns the value that has just been read.
-func (w *walk) valueAt(start int) gjson.Result {
-	v := gjson.Parse(w.text[start:w.offset()])
-	v.Index = start
-	return v
-}
+func (w *walk) valueAt(start int) gjson.Result { return parseAt(w.text[start:w.offset()], start) }
 
 // enter reads an object or a list member by member.
 func (w *walk) enter(cursors []cursor, refs *references, depth int) (int, error) {

@@ -78,7 +78,7 @@ func projectInURL(link string) string {
 		return ""
 	case strings.HasSuffix(host, catalog.HostMain) || strings.HasPrefix(path+"/", "DefaultCollection/"):
 		_, path, _ = strings.Cut(path, "/")
-	case !strings.HasSuffix(host, ".visualstudio.com"):
+	case !strings.HasSuffix(host, catalog.LegacySuffix):
 		return ""
 	}
 	segment, _, _ := strings.Cut(path, "/")

@@ -22,7 +22,7 @@ func (c *Claim) relocate(location string) string {
 		return "https://" + c.host + "/" + strings.TrimPrefix(u.EscapedPath(), "/")
 	}
 	// On a legacy host, ORG.vsrm.visualstudio.com is vsrm.dev.azure.com/ORG.
-	service := strings.TrimSuffix(strings.TrimPrefix(host, catalog.Lower(c.org.name)+"."), ".visualstudio.com")
+	service := strings.TrimSuffix(strings.TrimPrefix(host, catalog.Lower(c.org.name)+"."), catalog.LegacySuffix)
 	if modern := service + "." + catalog.HostMain; c.policy.Protects(modern) {
 		return "https://" + modern + "/" + c.org.name + "/"
 	}

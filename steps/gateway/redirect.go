@@ -72,7 +72,7 @@ func (r Run) isClient(name string, s server) bool {
 		slices.Contains(slices.Collect(maps.Values(s.Env)), material.Sentinel) ||
 		strings.Contains(s.Entrypoint+strings.Join(s.EntrypointArgs, " "), "@azure-devops/mcp") ||
 		slices.ContainsFunc(hosts, func(host string) bool {
-			return strings.HasSuffix("."+host, "."+catalog.HostMain) || strings.HasSuffix(host, catalog.LegacyHost(""))
+			return strings.HasSuffix("."+host, "."+catalog.HostMain) || strings.HasSuffix(host, catalog.LegacySuffix)
 		})
 }
 

@@ -6,6 +6,8 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
+
+	"ado-proxy/proxy/catalog"
 )
 
 var unexpandedMacro = regexp.MustCompile(`^\$\([A-Za-z0-9_.-]{1,128}\)$`)
@@ -92,10 +94,10 @@ func splitServiceURL(text string) (organization string, rest []string) {
 	}
 	segments := strings.FieldsFunc(u.Path, func(r rune) bool { return r == '/' })
 	host := strings.ToLower(u.Hostname())
-	if host == "dev.azure.com" && len(segments) > 0 {
+	if host == catalog.HostMain && len(segments) > 0 {
 		return segments[0], segments[1:]
 	}
-	organization, legacy := strings.CutSuffix(host, ".visualstudio.com")
+	organization, legacy := strings.CutSuffix(host, catalog.LegacySuffix)
 	if !legacy {
 		return "", nil
 	}

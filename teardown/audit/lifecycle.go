@@ -52,7 +52,7 @@ func (h *history) readLog(r io.Reader) (warning string, err error) {
 		if err != nil {
 			return "", err
 		}
-		message, ours := strings.CutPrefix(string(line.Text), "[ado-proxy] ")
+		message, ours := strings.CutPrefix(string(line.Text), decision.LifecyclePrefix)
 		switch {
 		case !ours:
 		case strings.HasPrefix(message, "listening on "):

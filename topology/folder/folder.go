@@ -81,6 +81,11 @@ func (f Folder) Write(name string, mode fs.FileMode, data []byte) error {
 	return f.Copy(name, mode, bytes.NewReader(data))
 }
 
+// WriteFile is [Folder.Write] for a path whose folder exists.
+func WriteFile(path string, mode fs.FileMode, data []byte) error {
+	return Folder{filepath.Dir(path)}.Write(filepath.Base(path), mode, data)
+}
+
 // Copy is [Folder.Write] from a stream.
 func (f Folder) Copy(name string, mode fs.FileMode, from io.Reader) error {
 	if err := f.copy(name, mode, from); err != nil {
